@@ -1,0 +1,1 @@
+"""2D: the LBP active appearance model of Ghose et al."""

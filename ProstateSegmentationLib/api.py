@@ -1,0 +1,76 @@
+"""The calls that the panel, the Python console and the command all share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from .arrays import Array, Point
+from .io.model_file import Model
+from .messages import Refusal
+from .options import check_choices
+from .request import Request, checked_point, checked_points
+from .result import Result
+from .scan import Scan
+
+
+def segment(
+    scan: Scan,
+    center_lps: Point | None = None,
+    method: str | None = None,
+    *,
+    boundary_lps: Sequence[Point] | Array | None = None,
+    model: str | Path | Model | None = None,
+    preset: str | None = None,
+    stack: bool = False,
+) -> Result:
+    """Segment the prostate around a click or, with none, wherever it is.
+
+    method: "deformable" (3D, the default for a volume) or "aam" (2D: an image, every frame of a cine,
+        or a volume's axial slice through the centre).
+    boundary_lps: points that the boundary must pass through.
+    model: a model file, or a model in memory; the bundled one if None.
+    preset: "paper" runs the published method alone.
+    stack: on a volume, track the 2D contour up and down to base and apex.
+    """
+    method = method or ("deformable" if scan.kind == "volume" and not stack else "aam")
+    request = _request(scan, center_lps, boundary_lps, method, model, preset)
+    if stack and (method != "aam" or scan.kind != "volume"):
+        raise Refusal("Only the aam method, on a volume, builds a stack of contours: leave out --stack.")
+    if method == "aam":
+        from .aam.segment import segment_planes
+
+        return segment_planes(request, stack)
+    if scan.kind != "volume":
+        raise Refusal(f"The deformable method needs a volume, not this 2D {scan.kind}: use --method aam.")
+    from .deformable.segment import segment_volume
+
+    return segment_volume(request)
+
+
+def track(
+    scan: Scan,
+    center_lps: Point | None = None,
+    *,
+    model: str | Path | Model | None = None,
+    preset: str | None = None,
+) -> list[Result]:
+    """Follow the gland through a cine, or through a volume's axial slices: one result per frame.
+
+    Each mask is one frame. Where the gland is absent or lost, the mask is empty and a warning says so.
+    """
+    from .aam.segment import track_planes
+
+    return track_planes(_request(scan, center_lps, None, "aam", model, preset))
+
+
+def _request(
+    scan: Scan,
+    center_lps: Point | None,
+    boundary_lps: Sequence[Point] | Array | None,
+    method: str,
+    model: str | Path | Model | None,
+    preset: str | None,
+) -> Request:
+    preset = preset or "default"
+    check_choices(method, preset)
+    center = None if center_lps is None else checked_point(scan, center_lps, "centre")
+    return Request(scan, center, checked_points(scan, boundary_lps), model, preset)

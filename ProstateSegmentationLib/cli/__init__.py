@@ -1,0 +1,1 @@
+"""The prostate-seg command."""

@@ -1,0 +1,1 @@
+"""3D: the deformable model of Zhan and Shen."""

@@ -1,0 +1,1 @@
+"""Image features, as pure functions."""

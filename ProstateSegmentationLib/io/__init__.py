@@ -1,0 +1,1 @@
+"""Files: scans in, results out, and trained models."""

@@ -1,0 +1,1 @@
+"""Shapes: correspondence, alignment, PCA, and the way between masks and surfaces."""
