@@ -1,0 +1,1 @@
+"""Many cases at once: lists of scans and labels, training sets, and batches."""
