@@ -1,0 +1,129 @@
+"""The shape of a simulated gland, and the rectum that it rests on.
+
+Positions are (3, ...) float32 arrays in LPS mm, with the rectum's axis along z through the origin and the
+gland anterior of it, at negative y.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from .noise import ellipsoid, smooth_max, waves
+
+
+class Place(NamedTuple):
+    """Where points are. ``left``, ``front`` and ``up`` run from -1 to 1 across the gland."""
+
+    left: Array
+    front: Array
+    up: Array
+    distance_mm: Array  # from the gland's surface, negative inside
+    rectum_mm: Array  # from the rectum's lining, negative in its lumen
+
+
+@dataclass(frozen=True)
+class Gland:
+    """A tapered, sheared, bumpy superellipsoid, wrapped round the rectum and indented by it."""
+
+    seed: int
+    radii_mm: tuple[float, float, float]  # half the width, height and length before it is deformed
+    lumen_mm: float  # radius of the probe with its cover or water stand-off
+    wall_mm: float  # rectal wall and the fat in front of it
+
+    @classmethod
+    def random(cls, seed: int, volume_ml: float | None = None) -> "Gland":
+        """Volumes are log-normal about 45 mL within 15 to 200; large glands are rounder."""
+        rng = np.random.default_rng([seed, 0])
+        drawn_ml = float(np.clip(45 * np.exp(rng.normal(0, 0.5)), 15, 200))
+        volume_ml = volume_ml or drawn_ml
+        height = 0.76 * (volume_ml / 45) ** 0.1 * np.exp(rng.normal(0, 0.1))
+        length = 0.94 * np.exp(rng.normal(0, 0.11))
+        lumen_mm = rng.uniform(9, 13) + rng.choice([0, 1], p=[0.4, 0.6]) * rng.uniform(0, 9)
+        gland = cls(
+            seed, (25.0, float(25 * height), float(25 * length)), float(lumen_mm), rng.uniform(2, 7.5)
+        )
+        for _ in range(3):
+            scale = (volume_ml / gland.volume_ml) ** (1 / 3)
+            width, tall, long = (radius * scale for radius in gland.radii_mm)
+            gland = replace(gland, radii_mm=(width, tall, long))
+        return gland
+
+    def place(self, points: Array) -> Place:
+        """The gland's own coordinates of (3, ...) points."""
+        rng = np.random.default_rng([self.seed, 1])
+        uniform, normal = rng.uniform, rng.normal
+        width, height, length = self.radii_mm
+        x, y, z = points
+        radius = np.sqrt(x * x + y * y)
+        rectum = radius - self.lumen_mm - normal(0, 0.025) * z - 0.25 * waves(rng, points, 45, 3)
+
+        wrap = uniform(0, 0.75) ** 2 * min(1.0, 0.75 * width / height) + uniform(-0.05, 0.15)
+        across = x - normal(0, 1.5)
+        forward = wrap * radius - (1 - wrap) * y - self.lumen_mm - self.wall_mm - height * uniform(0.7, 1.0)
+        forward += normal(0, 0.06) * across
+        along = z - normal(0, 0.09) * forward - normal(0, 0.05) * across
+        up = along * (1 / length)
+        level = np.clip(up, -1.3, 1.3)
+        forward -= height * level * (normal(0.1, 0.14) + normal(0, 0.08) * level)
+        front = forward / (height * (1 + float(np.clip(normal(0.12, 0.13), -0.3, 0.45)) * level))
+        narrowing = uniform(-0.05, 0.28) * np.clip(front, -1.3, 1.3)
+        left = (across - normal(0, 1.2) * level) / (
+            width * (1 + uniform(-0.08, 0.3) * level) * (1 - narrowing)
+        )
+
+        axial, lengthwise = uniform(1.9, 2.7), uniform(1.75, 2.7)
+        ring = (abs(left) ** axial + abs(front) ** axial + 1e-9) ** (lengthwise / axial)
+        relative = (ring + abs(up) ** lengthwise) ** (1 / lengthwise)
+        own = np.stack([left, front, up])
+        direction = own / (np.sqrt(left * left + front * front + up * up) + 1e-6)
+        bumps = uniform(0.01, 0.045) * waves(rng, direction, 2.2) + uniform(0, 0.02) * waves(
+            rng, direction, 1
+        )
+        beak = max(normal(0.03, 0.09), -0.05) * np.exp(-9 * (1 + direction[2]))  # the apex, drawn out
+        reach = np.sqrt(across * across + forward * forward + along * along) + 1e-3
+        distance = reach * (1 - (1 + bumps + beak) / relative)
+
+        lobe_mm, lobe_front = uniform(0.2, 0.42) * width, uniform(-0.3, 0.4) * height
+        if uniform() < 0.1 + 0.012 * (width - 22):  # a median lobe, pushing into the bladder
+            lobe = ellipsoid((across, forward - lobe_front, along - 0.85 * length), (lobe_mm,) * 3)
+            distance = -smooth_max(-distance, -lobe, 4.0)
+        distance = smooth_max(distance, self.wall_mm - rectum, uniform(2, 6))
+        return Place(left, front, up, distance, rectum)
+
+    def contains(self, points: Array) -> Array:
+        """Whether (3, ...) points are in the gland."""
+        return self.place(points).distance_mm < 0
+
+    @cached_property
+    def _cloud(self) -> tuple[Array, float]:
+        """Evenly spread (n, 3) points in the gland, and the mL that each stands for."""
+        width, height, length = self.radii_mm
+        top = self.lumen_mm + self.wall_mm + 2.9 * height
+        axes = [
+            np.linspace(*ends, 30)
+            for ends in ((-1.5 * width, 1.5 * width), (-top, 5), (-1.5 * length, 1.5 * length))
+        ]
+        points = np.stack(np.meshgrid(*axes, indexing="ij")).astype(np.float32).reshape(3, -1)
+        return points.T[self.contains(points)], float(np.prod([axis[1] - axis[0] for axis in axes]) / 1000)
+
+    @property
+    def volume_ml(self) -> float:
+        return len(self._cloud[0]) * self._cloud[1]
+
+    @property
+    def center_lps(self) -> Array:
+        return self._cloud[0].mean(axis=0, dtype=float)
+
+    @property
+    def cloud_lps(self) -> Array:
+        """(n, 3) points that fill the gland, a tenth of a radius apart."""
+        return self._cloud[0]
+
+    @property
+    def bounds_lps(self) -> Array:
+        """(2, 3): the lowest and highest corner, to within about a millimetre."""
+        half_step = 0.05 * np.array(self.radii_mm)
+        return np.array([self.cloud_lps.min(axis=0) - half_step, self.cloud_lps.max(axis=0) + half_step])

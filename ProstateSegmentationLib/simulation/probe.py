@@ -1,0 +1,101 @@
+"""Where a probe's beams go.
+
+Beam coordinates are (sweep, angle, range), all in mm: the first two as measured at the range of a typical
+gland. A side-looking probe sweeps along its axis, which makes a cylinder; an end-fire probe sweeps a cone.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Array
+from .gland import Gland
+
+TYPICAL_RANGE_MM = 38.0
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """A field of view in the gland's frame."""
+
+    cone: bool
+    origin_lps: Array  # the centre of curvature
+    axes: Array  # 3x3, whose columns are the probe's left, backward and sweep directions
+    limits_mm: Array  # (3, 2), of the beam coordinates
+
+    @classmethod
+    def random(
+        cls, rng: np.random.Generator, gland: Gland, geometry: str, planar: bool, whole: bool
+    ) -> "Probe":
+        """Aimed at the gland, with a field of view that may clip it unless it is to be seen ``whole``.
+
+        ``planar`` holds an end-fire probe so that its fan lies in an axial plane.
+        """
+        uniform, normal = rng.uniform, rng.normal
+        end_fire = geometry == "end-fire"
+        radius_mm = uniform(6.5, 10) if end_fire else min(uniform(7, 11), gland.lumen_mm)
+        contact = gland.lumen_mm - radius_mm
+        origin = np.array([0.0, -contact * (1 if end_fire else uniform(0, 0.5)), 0.0])
+        tilt, behind, turn = uniform(0, 0.7), uniform(0, 0.6), normal(0, 0.03 if whole else 0.1)
+        cone = end_fire and not planar
+        if cone:
+            origin[2] = gland.center_lps[2] - behind * np.tan(tilt) * abs(gland.center_lps[1] - origin[1])
+        axes = Rotation.from_euler("xz", [-tilt * 0.6 * cone, turn]).as_matrix()
+        needed = cls(cone, origin, axes, np.zeros((3, 2))).beam_coordinates(gland.cloud_lps.T)
+
+        def margin(least: float, most: float) -> float:
+            return uniform(max(least, 5) if whole else least, most)
+
+        widest = TYPICAL_RANGE_MM * 1.55
+        half_angle = abs(needed[1]).max() + margin(-5, 22)
+        if geometry != "side-fire":
+            half_angle = max(half_angle, TYPICAL_RANGE_MM * uniform(1, 1.5))
+        sweep = [needed[0].min() - margin(-1, 18), needed[0].max() + margin(-1, 20)]
+        half_angle = min(half_angle, widest)
+        limits = [[-half_angle, half_angle] if cone else sweep, [-half_angle, half_angle]]
+        return cls(cone, origin, axes, np.array([*limits, [radius_mm, needed[2].max() + margin(2, 30)]]))
+
+    def points(self, sweep: Array, angle: Array, distance: Array) -> Array:
+        """LPS positions (3, ...) of beam coordinates that broadcast together."""
+        angle = angle / TYPICAL_RANGE_MM
+        if self.cone:
+            along, distance = (
+                distance * np.sin(sweep / TYPICAL_RANGE_MM),
+                distance * np.cos(sweep / TYPICAL_RANGE_MM),
+            )
+        else:
+            along = sweep
+        own = np.stack(np.broadcast_arrays(distance * np.sin(angle), -distance * np.cos(angle), along))
+        flat = self.axes.astype(np.float32) @ own.reshape(3, -1).astype(np.float32)
+        return (flat + self.origin_lps.astype(np.float32)[:, None]).reshape(own.shape)
+
+    def beam_coordinates(self, points: Array) -> Array:
+        """The inverse of ``points``, for (3, n) positions."""
+        x, y, z = self.axes.T.astype(np.float32) @ (points - self.origin_lps.astype(np.float32)[:, None])
+        distance = np.sqrt(x * x + y * y)
+        if self.cone:
+            z, distance = np.arctan2(z, distance) * TYPICAL_RANGE_MM, np.sqrt(distance * distance + z * z)
+        return np.stack([z, np.arctan2(x, -y) * TYPICAL_RANGE_MM, distance])
+
+    def sees(self, coordinates: Array) -> Array:
+        """Whether (3, n) beam coordinates are in the field of view."""
+        low, high = self.limits_mm.T.astype(np.float32)[:, :, None]
+        seen = ((coordinates >= low) & (coordinates <= high)).all(axis=0)
+        if self.cone:
+            sweep, angle = coordinates[:2] / TYPICAL_RANGE_MM
+            seen &= np.cos(sweep) * np.cos(angle) >= np.cos(high[1] / TYPICAL_RANGE_MM)
+        return seen
+
+    def reaching(self, z_mm: float) -> "Probe":
+        """The probe pushed in or pulled back far enough to see that axial plane."""
+        limits = self.limits_mm.copy()
+        if not self.cone:
+            limits[0] = min(limits[0, 0], z_mm - 1), max(limits[0, 1], z_mm + 1)
+        return replace(self, limits_mm=limits)
+
+    @property
+    def outline_lps(self) -> Array:
+        """(n, 3) points that span the field of view."""
+        grid = np.meshgrid(*(np.linspace(*ends, 15) for ends in self.limits_mm), indexing="ij")
+        return self.points(*grid).reshape(3, -1).T
