@@ -209,11 +209,8 @@ def _urethra(c: _Canvas) -> None:
     uniform, normal = c.rng.uniform, c.rng.normal
     width, height, _ = c.gland.radii_mm
     turn = c.up - normal(-0.3, 0.12)
-    path = (
-        normal(-0.12, 0.14)
-        + uniform(0.1, 0.6) * np.maximum(turn, 0)
-        + uniform(0, 0.25) * np.maximum(-turn, 0)
-    )
+    bend = np.sqrt(turn * turn + 0.1)
+    path = normal(-0.2, 0.14) + uniform(0.05, 0.3) * (bend + turn) + uniform(0, 0.12) * (bend - turn)
     across, forward = c.left * width - normal(0, 0.8), (c.front - path) * height
     distance = np.sqrt(across * across + forward * forward)
     within = inside(c.up - 1.1, 0.1)

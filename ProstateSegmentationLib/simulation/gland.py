@@ -40,7 +40,7 @@ class Gland:
         drawn_ml = float(np.clip(45 * np.exp(rng.normal(0, 0.5)), 15, 200))
         volume_ml = volume_ml or drawn_ml
         height = 0.76 * (volume_ml / 45) ** 0.1 * np.exp(rng.normal(0, 0.1))
-        length = 0.94 * np.exp(rng.normal(0, 0.11))
+        length = 0.89 * np.exp(rng.normal(0, 0.12))
         lumen_mm = rng.uniform(9, 13) + rng.choice([0, 1], p=[0.4, 0.6]) * rng.uniform(0, 9)
         gland = cls(
             seed, (25.0, float(25 * height), float(25 * length)), float(lumen_mm), rng.uniform(2, 7.5)
@@ -60,26 +60,26 @@ class Gland:
         radius = np.sqrt(x * x + y * y)
         rectum = radius - self.lumen_mm - normal(0, 0.025) * z - 0.25 * waves(rng, points, 45, 3)
 
-        wrap = uniform(0, 0.75) ** 2 * min(1.0, 0.75 * width / height) + uniform(-0.05, 0.15)
+        wrap = uniform(0.15, 0.9) ** 2 * min(1.0, 0.75 * width / height) + uniform(-0.05, 0.15)
         across = x - normal(0, 1.5)
         forward = wrap * radius - (1 - wrap) * y - self.lumen_mm - self.wall_mm - height * uniform(0.7, 1.0)
         forward += normal(0, 0.06) * across
         along = z - normal(0, 0.09) * forward - normal(0, 0.05) * across
         up = along * (1 / length)
         level = np.clip(up, -1.3, 1.3)
-        forward -= height * level * (normal(0.1, 0.14) + normal(0, 0.08) * level)
+        forward -= height * level * (normal(0.04, 0.15) + normal(0, 0.08) * level)
         front = forward / (height * (1 + float(np.clip(normal(0.12, 0.13), -0.3, 0.45)) * level))
         narrowing = uniform(-0.05, 0.28) * np.clip(front, -1.3, 1.3)
         left = (across - normal(0, 1.2) * level) / (
-            width * (1 + uniform(-0.08, 0.3) * level) * (1 - narrowing)
+            width * (1 + uniform(-0.06, 0.4) * level) * (1 - narrowing)
         )
 
-        axial, lengthwise = uniform(1.9, 2.7), uniform(1.75, 2.7)
+        axial, lengthwise = uniform(1.85, 2.65), uniform(1.7, 2.6)
         ring = (abs(left) ** axial + abs(front) ** axial + 1e-9) ** (lengthwise / axial)
         relative = (ring + abs(up) ** lengthwise) ** (1 / lengthwise)
         own = np.stack([left, front, up])
         direction = own / (np.sqrt(left * left + front * front + up * up) + 1e-6)
-        bumps = uniform(0.01, 0.045) * waves(rng, direction, 2.2) + uniform(0, 0.02) * waves(
+        bumps = uniform(0.01, 0.055) * waves(rng, direction, 2.2) + uniform(0, 0.02) * waves(
             rng, direction, 1
         )
         beak = max(normal(0.03, 0.09), -0.05) * np.exp(-9 * (1 + direction[2]))  # the apex, drawn out
