@@ -1,14 +1,28 @@
 """What goes in: grey pixels, and where they lie in millimetres."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from .arrays import Array, Point, transform
+from .messages import Refusal
 
 Kind = Literal["image", "volume", "cine"]
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """One calibrated view on a scanner's screen: its pixels, and the whole screen's geometry at its scale."""
+
+    columns: range
+    rows: range
+    index_to_lps: Array
+
+    def holds(self, ijk: Point) -> bool:
+        """Whether that pixel is one of this view's."""
+        return round(float(ijk[0])) in self.columns and round(float(ijk[1])) in self.rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +38,9 @@ class Scan:
         header is trusted unless the image contradicts it.
     notes: what reading had to decide, passed on in the result's warnings.
     sources: the files it was read from, which no output may replace.
+    regions: the calibrated views of a DICOM screen, the largest first. ``index_to_lps`` is the first's.
+    file_axes: which of i (0), j (1) and k (2) each axis of the file is, so that labels are written on
+        the very same grid. With None, as few axes as place the scan.
     """
 
     pixels: Array
@@ -32,6 +49,8 @@ class Scan:
     to_patient: Array | None = None
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
+    regions: tuple[Region, ...] = ()
+    file_axes: tuple[int, ...] | None = None
 
     @property
     def spacing_mm(self) -> Array:
@@ -45,9 +64,19 @@ class Scan:
         return np.array([self.pixels.shape[-1], self.pixels.shape[-2], depth])
 
     def lps(self, ijk: Point) -> Array:
-        """Positions of (..., 3) continuous indices."""
-        return transform(self.index_to_lps, ijk)
+        """Positions of (..., 3) continuous indices. One pixel of a split screen is at its own view's scale."""
+        scan = self.region_at(ijk) if len(self.regions) > 1 and np.ndim(ijk) == 1 else self
+        return transform(scan.index_to_lps, ijk)
 
     def ijk(self, lps: Point) -> Array:
         """Continuous indices of (..., 3) positions."""
         return transform(np.linalg.inv(self.index_to_lps), lps)
+
+    def region_at(self, ijk: Point) -> "Scan":
+        """The same pixels, with only the view that holds that one, and at that view's scale."""
+        if not self.regions:
+            return self
+        for region in reversed(self.regions):  # the smallest first: an inset covers the view behind it
+            if region.holds(ijk):
+                return replace(self, index_to_lps=region.index_to_lps, regions=(region,))
+        raise Refusal("The click is outside the screen's ultrasound picture: click inside it.", "click")

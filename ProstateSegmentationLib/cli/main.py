@@ -1,0 +1,72 @@
+"""The entry of ``prostate-seg``.
+
+A command is a module here with a docstring (its help), ``add_arguments(parser)`` and ``run(args)``. It
+imports numpy and the like inside ``run``, so that ``--help`` and argument errors are instant.
+"""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, NoReturn
+
+from .. import __version__
+from ..messages import Refusal
+from .quiet import quiet_libraries
+
+COMMANDS = ("demo", "segment", "train", "evaluate", "batch", "simulate")
+_REFUSED, _INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # argparse takes -1e-05 for an option
+
+    def error(self, message: str) -> NoReturn:
+        raise Refusal(f"{message[0].upper()}{message[1:]}: see {self.prog} --help.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        args = _parser().parse_args(argv)
+        with quiet_libraries():
+            status = args.run(args) or 0
+            sys.stdout.flush()
+            return status
+    except Refusal as refusal:
+        print(refusal, file=sys.stderr)
+        return _REFUSED
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:  # the reader of our output, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="prostate-seg",
+        description="One-click prostate segmentation in transrectal ultrasound.",
+        epilog="Research software, not a medical device.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        if find_spec(f"{__package__}.{name}") is None:
+            continue
+        module = import_module(f"{__package__}.{name}")
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=summary)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,139 @@
+"""Where DICOM frames lie, and whether they follow each other in space or in time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset
+from pydicom.uid import UltrasoundMultiFrameImageStorage
+
+from ..arrays import Array, homogeneous, unit
+from ..messages import Refusal
+from ..scan import Kind, Region
+from .dicom_scale import ARTEMIS_ORIENTATION, artemis_scale, is_artemis, screen_scale
+from .raster import Raster
+
+_TIMING = ("FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate")
+_UNEVEN = 0.15  # of a step: more than rounding in a header, less than a missing slice
+
+_Frames = Sequence[tuple[Dataset, int]]
+
+
+def frame_count(header: Dataset) -> int:
+    """How many frames one file holds."""
+    return int(header.get("NumberOfFrames") or 1)
+
+
+def frame_value(header: Dataset, frame: int, group: str, name: str) -> Any:
+    """An attribute of one frame: from its own functional group, else the shared one, else the file."""
+    for groups, index in (("PerFrameFunctionalGroupsSequence", frame), ("SharedFunctionalGroupsSequence", 0)):
+        items = header.get(groups) or ()
+        for item in items[index].get(group) or () if index < len(items) else ():
+            if item.get(name) is not None:
+                return item.get(name)
+    return header.get(name)
+
+
+def placed(headers: Sequence[Dataset]) -> tuple[Raster, Array]:
+    """A raster that lacks only its pixels, and the order in which it takes the headers' frames."""
+    first = headers[0]
+    frames = [(header, n) for header in headers for n in range(frame_count(header))]
+    raster = {"array": np.empty(0), "colour": True, "file_axes": (0, 1, 2)}
+    if len(headers) == 1 < len(frames) and is_artemis(first):
+        step_mm, unscaled, note = artemis_scale(first)
+        return Raster(
+            index_to_lps=homogeneous(np.eye(3) * step_mm),
+            kind="volume",
+            unscaled=unscaled,
+            scale_note=note,
+            orientation=ARTEMIS_ORIENTATION,
+            **raster,  # type: ignore[arg-type]
+        ), np.arange(len(frames))
+    kind, order, grid = _stack(frames)
+    spacings = _each(frames, ("PixelMeasuresSequence", "PixelSpacing"))
+    views, unscaled = screen_scale(headers, spacings)
+    regions = tuple(Region(view.columns, view.rows, grid @ np.diag([*view.step_mm, 1, 1])) for view in views)
+    whole = len(views) == 1 and (len(views[0].columns), len(views[0].rows)) == (first.Columns, first.Rows)
+    return Raster(
+        index_to_lps=regions[0].index_to_lps if regions else grid,
+        kind=kind,
+        unscaled=unscaled,
+        regions=() if whole else regions,
+        **raster,  # type: ignore[arg-type]
+    ), order
+
+
+def _each(frames: _Frames, *places: tuple[str, str]) -> Array | None:
+    """One attribute of every frame, from the first place where all of them have it."""
+    for place in places:
+        values = [frame_value(header, n, *place) for header, n in frames]
+        if all(value is not None and value != "" for value in values):
+            return np.array(values, float)
+    return None
+
+
+def _stack(frames: _Frames) -> tuple[Kind | None, Array, Array]:
+    """What the frames are, their order, and their grid at a pixel size of 1."""
+    first, separate = frames[0][0], frames[0][0] is not frames[-1][0]
+    cosines = _each(
+        frames,
+        ("PlaneOrientationSequence", "ImageOrientationPatient"),
+        ("PlaneOrientationVolumeSequence", "ImageOrientationVolume"),
+    )
+    if cosines is None or not cosines.any():
+        cosines = np.array([[1.0, 0, 0, 0, 1, 0]])
+    axes = unit(np.array([cosines[0, :3], cosines[0, 3:], np.cross(cosines[0, :3], cosines[0, 3:])]))
+    positions = _positions(frames, axes[2])
+    numbers = _each(frames, ("FrameContentSequence", "InstanceNumber")) if separate else None
+    order = np.arange(len(frames)) if numbers is None else np.argsort(numbers, kind="stable")
+    timed = any(first.get(name) for name in _TIMING)
+    gap_mm = abs(float(frame_value(first, 0, "PixelMeasuresSequence", "SpacingBetweenSlices") or 0))
+
+    if np.ptp(positions, axis=0).max() > 1e-3:
+        along = np.argsort(positions @ axes[2], kind="stable")
+        if not separate and along[0] > along[-1]:  # one file's frames keep their own direction
+            along = along[::-1]
+        fault = _irregular(positions[along], cosines, axes[2])
+        if fault is None:
+            step = (positions[along[-1]] - positions[along[0]]) / (len(frames) - 1)
+            return "volume", along, homogeneous(np.column_stack([*axes[:2], step]), positions[along[0]])
+        if not timed:
+            raise Refusal(f"The DICOM slices {fault}.")
+    kind: Kind | None = None
+    if timed or (not gap_mm and first.get("SOPClassUID") == UltrasoundMultiFrameImageStorage):
+        kind = "cine"
+    elif gap_mm:
+        kind, axes[2] = "volume", axes[2] * gap_mm
+    return kind, order, homogeneous(axes.T, positions[order[0]])
+
+
+def _positions(frames: _Frames, normal: Array) -> Array:
+    """Each frame's first pixel, from the first attribute that tells the frames apart."""
+    first = frames[0][0]
+    locations = _each(frames, ("PlanePositionSequence", "SliceLocation"))
+    if np.size(first.get("SliceLocationVector") or ()) == len(frames) > 1:
+        locations = np.array(first.SliceLocationVector, float)
+    known = [
+        _each(frames, ("PlanePositionSequence", "ImagePositionPatient")),
+        _each(frames, ("PlanePositionVolumeSequence", "ImagePositionVolume")),
+        None if locations is None or len(frames) == 1 else np.outer(locations, normal),
+        np.zeros((len(frames), 3)),
+    ]
+    stated = [positions for positions in known if positions is not None]
+    return max(stated, key=lambda positions: bool(np.ptp(positions, axis=0).max() > 1e-3))
+
+
+def _irregular(positions: Array, cosines: Array, normal: Array) -> str | None:
+    """Why sorted slices are no grid, and the remedy."""
+    if np.ptp(cosines, axis=0).max() > 0.01:
+        return "are not parallel: reconstruct a volume from them first, or choose one file"
+    gaps = np.diff(positions @ normal)
+    if abs(gaps).min() < 1e-3:
+        return "repeat their positions, as several volumes do: export one volume"
+    even = np.linspace(positions[0], positions[-1], len(positions))
+    if abs(positions - even).max() > _UNEVEN * abs(gaps.mean()):
+        return (
+            f"are unevenly spaced, {abs(gaps).min():.3g} to {abs(gaps).max():.3g} mm apart, as if some were "
+            "missing: copy the whole series again, or resample it"
+        )
+    return None
