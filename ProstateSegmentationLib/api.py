@@ -10,6 +10,7 @@ from .options import check_choices
 from .request import Request, checked_point, checked_points
 from .result import Result
 from .scan import Scan
+from .view import View
 
 
 def segment(
@@ -21,6 +22,7 @@ def segment(
     model: str | Path | Model | None = None,
     preset: str | None = None,
     stack: bool = False,
+    frame: int | None = None,
 ) -> Result:
     """Segment the prostate around a click or, with none, wherever it is.
 
@@ -30,15 +32,17 @@ def segment(
     model: a model file, or a model in memory; the bundled one if None.
     preset: "paper" runs the published method alone.
     stack: on a volume, track the 2D contour up and down to base and apex.
+    frame: in a cine, the frame that was clicked, counted from zero.
     """
     method = method or ("deformable" if scan.kind == "volume" and not stack else "aam")
-    request = _request(scan, center_lps, boundary_lps, method, model, preset)
+    view = View.clicked(scan, center_lps)
+    request = _request(view.scan, center_lps, boundary_lps, method, model, preset, frame)
     if stack and (method != "aam" or scan.kind != "volume"):
         raise Refusal("Only the aam method, on a volume, builds a stack of contours: leave out --stack.")
     if method == "aam":
         from .aam.segment import segment_planes
 
-        return segment_planes(request, stack)
+        return view.on_screen(segment_planes(request, stack))
     if scan.kind != "volume":
         raise Refusal(f"The deformable method needs a volume, not this 2D {scan.kind}: use --method aam.")
     from .deformable.segment import segment_volume
@@ -52,6 +56,7 @@ def track(
     *,
     model: str | Path | Model | None = None,
     preset: str | None = None,
+    frame: int | None = None,
 ) -> list[Result]:
     """Follow the gland through a cine, or through a volume's axial slices: one result per frame.
 
@@ -59,7 +64,9 @@ def track(
     """
     from .aam.segment import track_planes
 
-    return track_planes(_request(scan, center_lps, None, "aam", model, preset))
+    view = View.clicked(scan, center_lps)
+    request = _request(view.scan, center_lps, None, "aam", model, preset, frame)
+    return [view.on_screen(result) for result in track_planes(request)]
 
 
 def _request(
@@ -69,8 +76,11 @@ def _request(
     method: str,
     model: str | Path | Model | None,
     preset: str | None,
+    frame: int | None,
 ) -> Request:
     preset = preset or "default"
     check_choices(method, preset)
+    if frame is not None and (scan.kind != "cine" or frame not in range(len(scan.pixels))):
+        raise Refusal(f"This {scan.kind} has no frame {frame}: frames of a cine count from zero.", "click")
     center = None if center_lps is None else checked_point(scan, center_lps, "centre")
-    return Request(scan, center, checked_points(scan, boundary_lps), model, preset)
+    return Request(scan, center, checked_points(scan, boundary_lps), model, preset, frame)

@@ -17,13 +17,17 @@ M = TypeVar("M", bound=Model)
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """Points are (3,) and (n, 3), in the file's LPS mm, and within the scan."""
+    """Points are (3,) and (n, 3), in the file's LPS mm, and within the scan.
+
+    frame: in a cine, the frame in which the centre and the boundary points were clicked, if that is known.
+    """
 
     scan: Scan
     center_lps: Array | None
     boundary_lps: Array
     model: str | Path | Model | None
     preset: str
+    frame: int | None = None
 
     def model_of(self, kind: type[M]) -> M:
         """The model that was asked for, read from its file if need be."""
@@ -34,8 +38,8 @@ class Request:
         return self.model
 
 
-def checked_point(scan: Scan, point: Point, what: str) -> Array:
-    """The point with three coordinates, moved into the plane of a 2D scan, or a refusal."""
+def point_ijk(scan: Scan, point: Point, what: str) -> Array:
+    """The continuous index of a user's point, in the plane of a 2D scan, or a refusal."""
     flat = scan.kind != "volume"
     try:
         lps = np.asarray(point, dtype=float)
@@ -55,8 +59,14 @@ def checked_point(scan: Scan, point: Point, what: str) -> Array:
         ijk = scan.ijk(lps)
     if flat:
         ijk[2] = 0
+    return ijk
+
+
+def checked_point(scan: Scan, point: Point, what: str) -> Array:
+    """The point with three coordinates, if it is in the image."""
+    ijk = point_ijk(scan, point, what)
     if (ijk < -0.501).any() or (ijk > scan.size - 0.499).any():
-        shown = ", ".join(f"{value:.1f}" for value in lps)
+        shown = ", ".join(f"{value:.1f}" for value in np.asarray(point, float))
         raise Refusal(
             f"The {what} (LPS {shown} mm) is outside the image: click inside it, and check whether the "
             "numbers are LPS, RAS or indices.",
@@ -68,4 +78,6 @@ def checked_point(scan: Scan, point: Point, what: str) -> Array:
 def checked_points(scan: Scan, points: Sequence[Point] | Array | None) -> Array:
     """The user's boundary points as (n, 3)."""
     given = [] if points is None else points
+    if not np.iterable(given):
+        raise Refusal("The boundary points are not positions: give a list of points.", "click")
     return np.reshape([checked_point(scan, point, "boundary point") for point in given], (-1, 3))

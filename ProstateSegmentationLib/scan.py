@@ -20,6 +20,11 @@ class Region:
     rows: range
     index_to_lps: Array
 
+    @property
+    def window(self) -> tuple[slice, slice]:
+        """Its rows and columns, to index an array with."""
+        return slice(self.rows.start, self.rows.stop), slice(self.columns.start, self.columns.stop)
+
     def holds(self, ijk: Point) -> bool:
         """Whether that pixel is one of this view's."""
         return round(float(ijk[0])) in self.columns and round(float(ijk[1])) in self.rows
@@ -64,7 +69,7 @@ class Scan:
         return np.array([self.pixels.shape[-1], self.pixels.shape[-2], depth])
 
     def lps(self, ijk: Point) -> Array:
-        """Positions of (..., 3) continuous indices. One pixel of a split screen is at its own view's scale."""
+        """Positions of (..., 3) continuous indices. One pixel of a split screen is at its view's scale."""
         scan = self.region_at(ijk) if len(self.regions) > 1 and np.ndim(ijk) == 1 else self
         return transform(scan.index_to_lps, ijk)
 

@@ -1,9 +1,15 @@
 """Options that several commands share."""
 
 import argparse
+import math
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..options import METHODS, PRESETS
+
+_TAKING_NUMBERS = ("--lps", "--ras", "--ijk", "--boundary", "--spacing")
+_NUMBER = re.compile(r"[-+]?([\d.,]+(e[-+]?\d+)?|nan|inf),?", re.IGNORECASE)
 
 
 def add_method(parser: argparse.ArgumentParser, required: bool = False) -> None:
@@ -29,7 +35,7 @@ def add_model(parser: argparse._ActionsContainer) -> None:
 def add_scan_options(parser: argparse.ArgumentParser) -> None:
     """--spacing and --orientation, as ``read_scan`` takes them."""
     parser.add_argument(
-        "--spacing", type=float, nargs="+", metavar="MM", help="pixel size X Y [Z], in place of the file's"
+        "--spacing", type=numbers, metavar="X Y [Z]", help="the pixel size in mm, in place of the file's"
     )
     parser.add_argument(
         "--orientation",
@@ -43,3 +49,31 @@ def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
     return int(text)
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    """An argument type: two or three numbers."""
+    try:
+        values = tuple(map(float, text.split()))
+    except ValueError:
+        values = ()
+    if len(values) not in (2, 3) or not all(map(math.isfinite, values)):
+        raise argparse.ArgumentTypeError(
+            f"needs two or three numbers, with decimal points and spaces between them, not {text!r}"
+        )
+    return values
+
+
+def with_numbers_joined(argv: Sequence[str]) -> list[str]:
+    """The arguments, with each option that takes two or three numbers joined to them.
+
+    Given a varying count, argparse would take a file name after them for one, and -1e-05 for an option.
+    """
+    joined: list[str] = []
+    for word in argv:
+        option, _, given = joined[-1].partition("=") if joined else ("", "", "")
+        if option in _TAKING_NUMBERS and _NUMBER.fullmatch(word):
+            joined[-1] = f"{option}={given} {word}" if given else f"{option}={word}"
+        else:
+            joined.append(word)
+    return joined

@@ -6,15 +6,15 @@ imports numpy and the like inside ``run``, so that ``--help`` and argument error
 
 import argparse
 import os
-import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from .. import __version__
 from ..messages import Refusal
+from .arguments import with_numbers_joined
 from .quiet import quiet_libraries
 
 COMMANDS = ("demo", "segment", "train", "evaluate", "batch", "simulate")
@@ -22,10 +22,6 @@ _REFUSED, _INTERRUPTED = 2, 130
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self._negative_number_matcher = re.compile(r"-\.?\d")  # argparse takes -1e-05 for an option
-
     def error(self, message: str) -> NoReturn:
         raise Refusal(f"{message[0].upper()}{message[1:]}: see {self.prog} --help.")
 
@@ -33,7 +29,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        args = _parser().parse_args(argv)
+        args = _parser().parse_args(with_numbers_joined(sys.argv[1:] if argv is None else argv))
         with quiet_libraries():
             status = args.run(args) or 0
             sys.stdout.flush()
@@ -62,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
             continue
         module = import_module(f"{__package__}.{name}")
         summary = (module.__doc__ or "").partition("\n")[0]
-        command = commands.add_parser(name, help=summary, description=summary)
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     return parser

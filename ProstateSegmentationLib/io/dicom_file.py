@@ -48,7 +48,7 @@ def read_dicom(path: Path) -> Raster:
 
 def read_header(file: Path) -> Dataset:
     """All of a DICOM file but its pixels."""
-    if not _is_dicom(file):
+    if not is_dicom_file(file):
         raise Refusal(
             f"{file.name} is corrupt, or in no format that can be read: use DICOM, NRRD, NIfTI, MetaImage, "
             "PNG, JPEG, TIFF or BMP."
@@ -56,7 +56,8 @@ def read_header(file: Path) -> Dataset:
     return pydicom.dcmread(file, stop_before_pixels=True, force=True)
 
 
-def _is_dicom(file: Path) -> bool:
+def is_dicom_file(file: Path) -> bool:
+    """By its first bytes, whatever its name."""
     with file.open("rb") as stream:
         return stream.read(2) == _BARE_START or is_dicom(file)
 
@@ -68,7 +69,7 @@ def _series_files(folder: Path) -> list[Path]:
         entry
         for entry in entries
         if entry.is_file() and entry.name.upper() != "DICOMDIR"
-        if entry.suffix.lower() == ".dcm" or _is_dicom(entry)
+        if entry.suffix.lower() == ".dcm" or is_dicom_file(entry)
     ]
     folders = [entry for entry in entries if entry.is_dir()]
     if not files and len(folders) == 1:

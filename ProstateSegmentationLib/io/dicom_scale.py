@@ -114,8 +114,8 @@ def artemis_scale(header: Dataset) -> tuple[float, str | None, str | None]:
     if np.allclose(steps_mm, steps_mm[0], rtol=_AGREEING):
         return steps_mm[0], None, None
     note = (
-        f"The Artemis header gives two voxel sizes, {steps_mm[0]:.3g} and {steps_mm[1]:.3g} mm, and the first "
-        "was used: if that is wrong, give --spacing."
+        f"The Artemis header gives two voxel sizes, {steps_mm[0]:.3g} and {steps_mm[1]:.3g} mm, and the "
+        "first was used: if that is wrong, give --spacing."
     )
     return steps_mm[0], None, note
 

@@ -52,7 +52,7 @@ def write_label_picture(result: Result, scan: Scan, path: Path) -> None:
 
     if scan.kind != "image":
         raise Refusal(
-            f"A PNG labelmap holds one plane, not this {scan.kind}: write a .nrrd, or a .report.png for a "
+            f"A PNG labelmap holds one plane, not this {scan.kind}: write a .nrrd, or a report.png for a "
             "picture."
         )
     dpi = 25.4 / np.linalg.norm(result.index_to_lps[:3, :2], axis=0)  # which ITK reads as the spacing

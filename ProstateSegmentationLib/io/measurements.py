@@ -48,6 +48,29 @@ def measurements(result: Result, scan: Scan) -> dict[str, Any]:
     return figures
 
 
+def summary(result: Result, scan: Scan) -> list[tuple[str, str]]:
+    """The main figures for a person to read: names, and values with their units."""
+    figures = measurements(result, scan)
+    lines = []
+    if "frames" in figures:
+        areas = [frame["area_mm2"] for frame in figures["frames"] if frame["area_mm2"]]
+        lines.append(("Frames with the gland", f"{len(areas)} of {len(figures['frames'])}"))
+        if areas:
+            lines.append(
+                ("Area", f"{min(areas):.0f} to {max(areas):.0f} sq mm, median {np.median(areas):.0f}")
+            )
+    elif result.volume_ml is not None:
+        lines.append(("Volume", f"{result.volume_ml:.1f} mL"))
+    elif result.area_mm2 is not None:
+        lines.append(("Area", f"{result.area_mm2:.0f} sq mm"))
+    if result.diameters_mm and "frames" not in figures:
+        names = ", ".join(("Width", "height", "length")[: len(result.diameters_mm)])
+        lines.append((names, " x ".join(f"{mm:.1f}" for mm in result.diameters_mm) + " mm"))
+    if figures["ellipsoid_volume_ml"] is not None:
+        lines.append(("Volume by the ellipsoid formula", f"{figures['ellipsoid_volume_ml']:.1f} mL"))
+    return lines
+
+
 def write_json(result: Result, scan: Scan, path: Path) -> None:
     """The measurements as one object."""
     path.write_text(json.dumps(measurements(result, scan), indent=2) + "\n", encoding="utf-8")

@@ -31,7 +31,7 @@ _FORMATS = {
     ".dcm": _Format("DICOM segmentation", "dicom_seg", "write_dicom_seg"),
     ".json": _Format("Measurements", "measurements", "write_json"),
     ".csv": _Format("Measurements", "measurements", "write_table"),
-    **dict.fromkeys((".pdf", ".report.png", ".jpg"), _Format("Picture report", "report", "write_report")),
+    **dict.fromkeys((".pdf", "report.png", ".jpg"), _Format("Picture report", "report", "write_report")),
 }
 ENDINGS = {ending: form.description for ending, form in _FORMATS.items()}
 
