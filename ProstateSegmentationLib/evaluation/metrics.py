@@ -124,5 +124,5 @@ def _check_shapes(found: Array, truth: Array) -> None:
         raise ValueError(f"masks of shapes {found.shape} and {truth.shape} cannot be compared")
 
 
-def _ratio(part: float, whole: float) -> float:
+def _ratio(part: float | np.integer, whole: float | np.integer) -> float:
     return float(part / whole) if whole else nan

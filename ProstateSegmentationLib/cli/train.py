@@ -1,0 +1,100 @@
+"""Teach a model your scanner, from scans and their labels."""
+
+import argparse
+import json
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from ..messages import Refusal
+from .cohort_arguments import (
+    DEFAULT_FOLDS,
+    add_cases,
+    add_training,
+    check_writable,
+    checked,
+    training_options,
+)
+from .progress import progress_bar
+
+_CHECKING = 0.03  # of the progress bar
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.npz")
+    add_cases(parser)
+    add_training(parser)
+    parser.add_argument("--name", default="Site model", help="for the model's card and its results")
+    parser.add_argument(
+        "--cross-validate", action="store_true", help="also score the training, beside the bundled model"
+    )
+    parser.add_argument("--json", action="store_true", help="print progress and the outcome as JSON lines")
+
+
+def run(args: argparse.Namespace) -> None:
+    from dataclasses import asdict
+
+    from ..evaluation.evaluate import cross_validate, portion
+    from ..io.model_file import save_model
+    from ..training import train
+
+    options = training_options(args)
+    _check_output(args.output)
+    notes: list[str] = []
+    with nullcontext(_progress_line) if args.json else progress_bar() as progress:
+        cases, method = checked(args, args.method, portion(progress, 0, _CHECKING), notes.append)
+        patients = len({case.patient for case in cases})
+        folds = min(args.folds or DEFAULT_FOLDS, patients) if args.cross_validate and patients > 1 else 0
+        learning = portion(progress, _CHECKING, 1 - _CHECKING)
+        scoring = folds / (folds + 1)
+        dice = None
+        if folds:
+            dice = cross_validate(
+                cases, method, folds=folds, progress=portion(learning, 0, scoring), **options
+            ).mean_dice()
+            if dice["trained"] < dice["bundled"]:
+                notes.append("The bundled model does better on these cases: keep it, or add more cases.")
+        elif args.cross_validate:
+            notes.append("One patient is too few to score the model: add another.")
+        model = train(
+            cases, method, name=args.name, progress=portion(learning, scoring, 1 - scoring), **options
+        )
+        save_model(model, args.output)
+        progress(1.0, "Done")
+    if args.json:
+        _line("done", model=str(args.output), method=method, card=asdict(model.card), cases=len(cases),
+              patients=patients, dice=dice, notes=notes)  # fmt: skip
+        return
+    print(f"Wrote {args.output}: method {method}, trained on {model.card.trained_on}.")
+    if dice:
+        print(
+            f"Mean Dice over {folds} folds by patient: {dice['trained']:.3f} "
+            f"(bundled model {dice['bundled']:.3f}, image-blind baseline {dice['baseline']:.3f})."
+        )
+    for note in notes:
+        print(note)
+
+
+def _check_output(path: Path) -> None:
+    from ..io.model_file import read_card
+    from ..io.write import check_outputs
+
+    if path.suffix.lower() != ".npz":
+        raise Refusal(f"{path.name} is no name for a model file: end it with .npz.")
+    check_outputs([path], [])
+    if path.exists():
+        try:
+            read_card(path)
+        except Refusal as refusal:
+            raise Refusal(
+                f"{path} exists and is not a model that may be replaced: choose another name."
+            ) from refusal
+    check_writable(path)
+
+
+def _progress_line(share: float, task: str) -> None:
+    _line("progress", share=round(share, 4), task=task)
+
+
+def _line(event: str, **fields: Any) -> None:
+    print(json.dumps({"event": event, **fields}), flush=True)

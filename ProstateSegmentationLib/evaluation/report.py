@@ -1,0 +1,162 @@
+"""An evaluation on disk: two CSV tables, and one HTML page that needs no other file and no network."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from datetime import date
+from html import escape
+from pathlib import Path
+
+import numpy as np
+
+from .. import __version__
+from ..io.atomic import atomic_path
+from ..io.table import write_csv
+from . import bland_altman, summary
+from .evaluate import BASELINE, Evaluation, Row
+from .overlays import COLOURS, Gallery
+from .summary import MEASURES, MODEL_TITLES
+
+FILES = ("scores.csv", "summary.csv", "report.html")
+_STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2530; max-width: 1240px; margin: 2em auto; padding:
+  0 1em }  h1 { margin-bottom: .2em }  h2 { margin: 1.6em 0 .4em }  p { max-width: 60em }
+small, footer, .note { color: #5b6673 }  footer { margin-top: 3em }  .warning { color: #9a4a00 }
+.row { display: flex; flex-wrap: wrap; gap: 1em }  .scroll { overflow-x: auto }
+.score { border: 1px solid #d5dbe1; border-radius: 6px; padding: .6em 1.2em }
+.score b { display: block; font-size: 2em }
+table { border-collapse: collapse; width: 100%; font-size: 13.5px; font-variant-numeric: tabular-nums }
+th, td { padding: .3em .5em; text-align: right }  td { white-space: nowrap }  th { vertical-align: bottom }
+tr > :nth-child(-n+2) { text-align: left }  tr.first td { border-top: 1px solid #b8c1ca }
+tr.first { background: #f1f5f9 }  figure { margin: 0; break-inside: avoid; overflow-wrap: anywhere }
+figure img { width: 100%; display: block }  .plots figure { width: 400px; max-width: 100% }
+.cases figure { width: 610px; max-width: 100% }  .cases.flat figure { width: 297px }
+figcaption { font-size: 13.5px; margin: .2em 0 }  svg text { font-size: 12px; fill: #1c2530 }
+svg circle { fill: #1769aa; fill-opacity: .7 }  .grid { stroke: #e3e8ed }  .zero { stroke: #8894a0 }
+.bias, .limit { stroke: #b3401b }  .limit { stroke-dasharray: 5 4 }
+.key { display: inline-block; width: 1.6em; height: .5em; margin: 0 .3em .15em .6em; outline: 1px solid
+  #5b6673 }
+"""
+_DEFINITIONS = (
+    "Mean ± standard deviation. Distances join boundary voxels, pooled over both directions. Overlap error "
+    "is 1 less intersection over union. Specificity and accuracy count the whole image. A fit that gave no "
+    "gland has a Dice of 0 and no distances. "
+)
+_REGIONS = {
+    "deformable": "Base, mid-gland and apex are thirds of the true gland's length.",
+    "aam": "In a volume, mid-gland is the centroid's slice and those 4 mm either side; base and apex are "
+    "the middle slice of the upper and the lower third. Each slice is clicked at its own centroid.",
+}
+
+
+def write_report(
+    evaluation: Evaluation, gallery: Gallery, folder: str | Path, notes: Sequence[str] = ()
+) -> None:
+    """Write ``FILES`` into the folder."""
+    scores, means, page = (Path(folder, name) for name in FILES)
+    html = "\n".join(
+        [
+            '<!doctype html><html lang="en"><meta charset="utf-8">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f"<title>Prostate segmentation: evaluation</title><style>{_STYLE}</style>",
+            _heading(evaluation, notes),
+            _table(evaluation),
+            _agreement(evaluation),
+            _cases(evaluation, gallery),
+            f"<footer>ProstateSegmentation {__version__}, {date.today()}. "
+            "Research software, not a medical device. This page shows patients' scans.</footer></html>",
+        ]
+    )
+    with atomic_path(page) as draft:
+        draft.write_text(html, encoding="utf-8", errors="replace")
+        write_csv(scores, summary.case_table(evaluation))
+        write_csv(means, summary.summary_table(evaluation))
+
+
+def _heading(evaluation: Evaluation, notes: Sequence[str]) -> str:
+    cases, patients, folds = (
+        len({getattr(row, key) for row in evaluation.rows}) for key in ("case", "patient", "fold")
+    )
+    how = f"Cases: {cases}. Patients: {patients}. Method {evaluation.method}, preset {evaluation.preset}, "
+    how += "from one click. " if evaluation.click else "with no click. "
+    if "trained" in evaluation.models:
+        how += f"Cross-validated in {folds} folds: no patient is scored by a model trained on them. "
+    how += "The baseline is the mean gland placed at the click; it never looks at the image."
+    scores = [
+        f'<div class="score">{MODEL_TITLES[model]}<b>{dice:.3f}</b><small>mean Dice, worst '
+        f"{min(row.scores.dice for row in evaluation.select(model)):.3f}</small></div>"
+        for model, dice in evaluation.mean_dice().items()
+    ]
+    remarks = "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
+    return f'<h1>Evaluation</h1><p>{how}</p><div class="row">{"".join(scores)}</div>{remarks}'
+
+
+def _table(evaluation: Evaluation) -> str:
+    titles = ["Region", "Model", "n", *(summary.title(evaluation, measure) for measure in MEASURES)]
+    lines = ["<tr>" + "".join(f"<th>{title}</th>" for title in titles) + "</tr>"]
+    for region, model, rows in summary.groups(evaluation):
+        first = model == evaluation.models[0]
+        cells = [region.capitalize() if first else "", MODEL_TITLES[model], summary.count(rows)]
+        for measure in MEASURES:
+            mean, sd = (summary.shown(value, measure) for value in summary.mean_and_sd(rows, measure))
+            cells.append(mean if sd == "-" else f"{mean} <small>±{sd}</small>")
+        lines.append(
+            ('<tr class="first">' if first else "<tr>")
+            + "".join(f"<td>{cell}</td>" for cell in cells)
+            + "</tr>"
+        )
+    return (
+        f'<h2>Measures</h2><div class="scroll"><table>{"".join(lines)}</table></div>'
+        f'<p class="note">{_DEFINITIONS}{_REGIONS[evaluation.method]}</p>'
+    )
+
+
+def _agreement(evaluation: Evaluation) -> str:
+    what, unit = _size_words(evaluation)
+    sizes = {}
+    for model in evaluation.models:
+        found, true = np.transpose([(row.found_size, row.true_size) for row in evaluation.select(model)])
+        sizes[model] = found, true
+    plots = bland_altman.plots(sizes, [row.case for row in evaluation.select(BASELINE)], unit)
+    figures = [
+        f"<figure><figcaption><b>{MODEL_TITLES[model]}</b></figcaption>{svg}</figure>"
+        for model, svg in plots.items()
+    ]
+    return (
+        f'<h2>Agreement in {what} (Bland-Altman)</h2><div class="row plots">{"".join(figures)}</div>'
+        '<p class="note">The dashed lines lie 1.96 standard deviations from the bias.</p>'
+    )
+
+
+def _cases(evaluation: Evaluation, gallery: Gallery) -> str:
+    titles = {
+        "truth": "Label",
+        "subject": MODEL_TITLES[evaluation.models[0]],
+        BASELINE: MODEL_TITLES[BASELINE],
+    }
+    key = "".join(
+        f'<span class="key" style="background:rgb{COLOURS[name]}"></span>{title}'
+        for name, title in titles.items()
+    )
+    figures = [
+        f'<figure><img alt="Outlines on the scan" src="data:image/jpeg;base64,{b64encode(jpeg).decode()}">'
+        f"<figcaption>{_caption(evaluation, row)}</figcaption></figure>"
+        for row, jpeg in gallery.worst_first()
+    ]
+    which = "Worst first." if len(figures) == gallery.seen else f"The worst {len(figures)} of {gallery.seen}."
+    style = "row cases flat" if evaluation.method == "aam" else "row cases"
+    return f'<h2>Cases</h2><p>{which}{key}</p><div class="{style}">{"".join(figures)}</div>'
+
+
+def _caption(evaluation: Evaluation, row: Row) -> str:
+    where = "" if row.region == "whole" else f", {row.region}"
+    distance = summary.shown(row.scores.mean_distance_mm, "mean_distance_mm")
+    return (
+        f"<b>{escape(row.case)}</b>{where} <small>(patient {escape(row.patient)})</small><br>"
+        f"Dice {row.scores.dice:.3f}, mean distance {distance} mm, "
+        f"{row.found_size:.1f} for {row.true_size:.1f} {_size_words(evaluation)[1]}"
+        + "".join(f'<br><span class="warning">{escape(warning)}</span>' for warning in row.warnings)
+    )
+
+
+def _size_words(evaluation: Evaluation) -> tuple[str, str]:
+    return ("area", "mm²") if evaluation.method == "aam" else ("volume", "mL")

@@ -1,0 +1,104 @@
+import pytest
+
+from ProstateSegmentationLib import Refusal
+from ProstateSegmentationLib.cohort.read import list_cases
+
+CLEAN = """case,patient,image,label,center_l,center_p,center_s
+007,Müller,images/a.nrrd,labels/a.nrrd,44.5,-37.25,28
+b 2,B,images/b.nrrd,labels/b.nrrd,,,
+"""
+GERMAN = CLEAN.replace(",", ";").replace(".5", ",5").replace(".25", ",25")
+HEADER, BODY = CLEAN.split("\n", 1)
+SAVED = {
+    "byte order mark": "\ufeff" + CLEAN,
+    "windows lines": CLEAN.replace("\n", "\r\n"),
+    "mac lines": CLEAN.replace("\n", "\r"),
+    "semicolons and decimal commas": GERMAN,
+    "separator hint": "sep=;\n" + GERMAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "quoted decimal commas": CLEAN.replace("44.5", '"44,5"'),
+    "letter case": HEADER.upper() + "\n" + BODY,
+    "other titles": "Case ID, Patient ID, Image, Mask, Centre L (mm), Centre P (mm), Centre S (mm)\n" + BODY,
+    "empty rows": "\n" + CLEAN.replace("\n", "\n,,,,,,\n\n"),
+    "title above": "Our cohort, 2026\n\n" + CLEAN,
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "backslashes and capitals": CLEAN.replace("images/a", "Images\\A"),
+    "RAS": CLEAN.replace("center_l,center_p", "center_r,center_a").replace("44.5,-", "-44.5,"),
+    "not available": CLEAN.replace(",,,", ",NA,NA,NA"),
+}
+
+
+@pytest.fixture
+def listed(tmp_path):
+    (tmp_path / "images").mkdir()
+    (tmp_path / "images" / "a.nrrd").touch()
+
+    def read(text, **options):
+        (tmp_path / "cases.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return list_cases(tmp_path / "cases.csv", **options)
+
+    return read
+
+
+def test_a_clean_table_gives_names_patients_files_and_clicks(listed, tmp_path):
+    first, second = listed(CLEAN)
+    assert (first.name, first.patient, first.center_lps) == ("007", "Müller", (44.5, -37.25, 28))
+    assert (first.image, first.labels) == (tmp_path / "images/a.nrrd", (tmp_path / "labels/a.nrrd",))
+    assert (second.center_lps, second.problems) == (None, ())
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_table_as_spreadsheets_save_it_reads_like_a_clean_one(listed, form):
+    assert listed(SAVED[form]) == listed(CLEAN)
+
+
+def test_only_the_image_column_is_needed(listed):
+    assert [each.name for each in listed("image\nx/one.nii.gz\ntwo.PNG\n")] == ["one", "two"]
+
+
+def test_a_rows_own_spacing_and_orientation_come_before_the_options(listed):
+    table = "image,spacing_x,spacing_y,orientation\na.png,0.2,0.3,LA\nb.png,,,\n"
+    own, other = listed(table, spacing=(0.5, 0.5), orientation="LP")
+    assert (own.spacing_mm, own.orientation, other.spacing_mm, other.orientation) == (
+        (0.2, 0.3),
+        "LA",
+        (0.5, 0.5),
+        "LP",
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("44.5", "44,5", "Line 2 has more cells"),
+        ("44.5", "44.5.1", "center_l is '44.5.1'"),
+        ("44.5", "inf", "center_l is 'inf'"),
+        ("44.5", "", "center_l is empty"),
+        ("images/a.nrrd", "", "names no image"),
+    ],
+)
+def test_a_bad_row_names_its_cause_and_spares_the_others(listed, old, new, cause):
+    bad, good = listed(CLEAN.replace(old, new))
+    assert cause in " ".join(bad.problems)
+    assert not good.problems
+
+
+def test_two_cases_of_one_name_are_both_flagged(listed):
+    assert all("same name" in each.problems[0] for each in listed(CLEAN.replace("007", "B 2")))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.encode("cp1252"), "CSV UTF-8"),
+        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        (BODY, "no 'image' column"),
+        ("", "no 'image' column"),
+        (HEADER, "no cases"),
+        (CLEAN.replace("center_l", "center_x"), "known frame"),
+        (CLEAN.replace("patient", "mask"), "more than one 'label'"),
+    ],
+)
+def test_a_table_that_cannot_be_understood_is_refused(listed, text, cause):
+    with pytest.raises(Refusal, match=cause):
+        listed(text)
