@@ -1,0 +1,116 @@
+"""One plane's fit: which way is up, where the gland is, its contour, and the verdict on it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import doubt
+from ..arrays import Array
+from ..learning.network import softmax
+from ..request import Request
+from ..shape.contour import area
+from .judge import Verdict
+from .model import AamModel, Search
+from .picture import Picture
+from .planes import Planes
+from .scout import Scout
+
+_AROUND_MM = np.array([0, 5, -5, 5j, -5j])  # one look can fall on a cyst or a shadow
+_UPSIDE_DOWN, _SIDEWAYS = -1.0, -4.0  # log-odds before looking: the first is ordinary, the second is not
+_WORTH_A_FIT = 0.05  # chance of a way up, below which it is not tried
+_CONVINCING = 0.8  # merit at which no other place is tried
+_SURVEY_MM = 6.0  # between the slices searched for a gland
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Landmarks in one of the planes. ``click`` is the user's, if there was one in this plane."""
+
+    planes: Planes
+    number: int
+    picture: Picture
+    contour: Array
+    verdict: Verdict
+    click: complex | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    """A model with one of its presets chosen."""
+
+    model: AamModel
+    preset: str
+    search: Search
+
+    @classmethod
+    def of(cls, request: Request) -> "Fitter":
+        """The one that was asked for. A model that holds only the paper's preset runs that."""
+        model = request.model_of(AamModel)
+        if request.preset == "paper" or model.default is None:
+            return cls(model, "paper", model.paper_search())
+        return cls(model, "default", model.default.search)
+
+    def first(self, planes: Planes, number: int, click_lps: Array | None, upright: bool) -> Fit | None:
+        """A fit with nothing to go on but perhaps a click; None if the picture is blank.
+
+        Unless the planes are known to be ``upright``, the fit's own may be turned.
+        """
+        picture, starts = self._starts(planes, number, click_lps)
+        if not len(starts):
+            return None
+        chances = np.eye(4)[0] if upright else ways_up(self.model.scout, planes, picture, starts[0])
+        fits = []
+        for quarters in np.flatnonzero(chances > _WORTH_A_FIT):
+            turned = planes.turned(int(quarters))
+            view, places = self._starts(turned, number, click_lps) if quarters else (picture, starts)
+            for place in places:
+                contour = self.search.from_click(view, place)
+                click = None if click_lps is None else complex(place)
+                fit = Fit(turned, number, view, contour, self.model.judge(view, contour), click)
+                fits.append((fit.verdict.gland * fit.verdict.dice * chances[quarters] ** 0.25, fit))
+                if fit.verdict.merit > _CONVINCING:
+                    break
+        return max(fits, key=lambda pair: pair[0])[1]
+
+    def following(self, last: Fit, planes: Planes, number: int) -> Fit:
+        """A fit that starts from a neighbouring frame's or slice's."""
+        picture = planes.picture(number, complex(last.contour.mean()))
+        contour = self.search.from_contour(picture, last.contour)
+        return Fit(planes, number, picture, contour, self.model.judge(picture, contour))
+
+    def asked_for(self, planes: Planes, click_lps: Array | None) -> Fit:
+        """The fit of an image, or of a volume's slice: the one clicked, or the one most like mid-gland."""
+        volume = planes.scan.kind == "volume"
+        if click_lps is not None or not volume:
+            number = 0 if click_lps is None else int(planes.locate(click_lps)[1])
+            fit = self.first(planes, number, click_lps, volume or planes.scan.to_patient is not None)
+        else:
+            stride = max(round(_SURVEY_MM / planes.spacing_mm[2]), 1)
+            numbers = range((len(planes) - 1) % stride // 2, len(planes), stride)
+            fits = [fit for number in numbers if (fit := self.first(planes, number, None, True))]
+            fit = max(fits, key=lambda fit: fit.verdict.merit**4 * area(fit.contour), default=None)
+        if fit is None:
+            raise doubt.blank()
+        return fit
+
+    def rejudged(self, fit: Fit, contour: Array) -> Fit:
+        """The fit with other landmarks."""
+        return replace(fit, contour=contour, verdict=self.model.judge(fit.picture, contour))
+
+    def _starts(self, planes: Planes, number: int, click_lps: Array | None) -> tuple[Picture, Array]:
+        click = None if click_lps is None else complex(planes.locate(click_lps)[0])
+        picture = planes.picture(number, click)
+        if not picture.frame.levels[::2, ::2].any():
+            return picture, np.empty(0)
+        if click is None:
+            return picture, self.model.scout.find(picture)
+        if not picture.sample(click + np.outer([0.5, 1], _AROUND_MM))[1].any():
+            raise doubt.outside_fan()
+        return picture, np.array([click])
+
+
+def ways_up(scout: Scout, planes: Planes, picture: Picture, near: complex) -> Array:
+    """The chance that the planes are upright after 0, 1, 2 or 3 quarter turns."""
+    quarter = _UPSIDE_DOWN if planes.axes[0] == 1 else _SIDEWAYS  # a header may turn an upright picture
+    before = np.array([0, quarter, _UPSIDE_DOWN, quarter])
+    return softmax(scout.look(picture, near + _AROUND_MM).down.mean(axis=0) + before)

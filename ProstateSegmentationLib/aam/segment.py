@@ -1,0 +1,136 @@
+"""The 2D method's entry points: an image, a cine, a volume's slice, or its stack of slices."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from .. import doubt
+from ..arrays import Array
+from ..request import Request
+from ..result import Result
+from ..shape.contour import area
+from .correction import TOLERANCE_MM, misses_mm, through
+from .doubts import ABSENT, OFF_PLANE, doubts
+from .fit import Fit, Fitter
+from .planes import Planes
+from .results import Reporter, curve_of, landmarks_of
+from .tracking import whole_cine, whole_gland
+
+_CUT_END = 0.6  # of the widest slice's area: a volume that ends on more has cut the gland short
+
+
+def segment_planes(request: Request, stack: bool) -> Result:
+    """See ``api.segment``. A cine's contour and measurements are those of the clicked frame."""
+    fitter, planes = Fitter.of(request), _planes(request)
+    reporter = Reporter(fitter, request.center_lps, request.boundary_lps)
+    if request.scan.kind == "cine":
+        return _cine(reporter, planes, request.frame or 0)
+    fit = fitter.asked_for(planes, request.center_lps)
+    if stack:
+        return _stack(reporter, fit)
+    fit, curve, warnings = _corrected(fitter, fit, request.boundary_lps)
+    return reporter.of_curves(fit.planes, {fit.number: curve}, fit.verdict.merit, warnings)
+
+
+def track_planes(request: Request) -> list[Result]:
+    """See ``api.track``. A volume's results follow the index of its axial axis."""
+    fitter, planes = Fitter.of(request), _planes(request)
+    reporter = Reporter(fitter, request.center_lps, request.boundary_lps)
+    if request.scan.kind == "volume":
+        fits = {fit.number: fit for fit in whole_gland(fitter, fitter.asked_for(planes, request.center_lps))}
+    else:
+        fits = whole_cine(fitter, planes, request.center_lps, request.frame or 0)
+    return [reporter.of_frame(planes, number, fits.get(number)) for number in range(len(planes))]
+
+
+def mean_gland(request: Request) -> Result:
+    """The baseline that ignores the image: the model's mean contour at the click, or mid-picture."""
+    fitter, scan = Fitter.of(request), request.scan
+    planes = Planes.of(scan)
+    click, number = planes.locate(
+        scan.lps((scan.size - 1) / 2) if request.center_lps is None else request.center_lps
+    )
+    numbers = range(len(planes)) if scan.kind == "cine" else [int(number)]
+    curves = dict.fromkeys(numbers, curve_of(click + fitter.search.shapes.mean))
+    return Reporter(fitter, request.center_lps, request.boundary_lps).of_curves(planes, curves, 0.0, [])
+
+
+def _planes(request: Request) -> Planes:
+    """One slice cannot show that a volume's header is wrong about its axes, but the 3D model can."""
+    scan = request.scan
+    if scan.kind == "volume" and scan.to_patient is None:
+        from ..deformable.orientation import patient_axes
+
+        to_patient, notes = patient_axes(scan, request.center_lps)
+        scan = replace(scan, to_patient=to_patient, notes=(*scan.notes, *notes))
+    return Planes.of(scan)
+
+
+def _corrected(fitter: Fitter, fit: Fit, boundary_lps: Array) -> tuple[Fit, Array, list[str]]:
+    """The fit bent through the user's points, its curve, and all that is doubtful about it."""
+    (curve,), warnings = _through_points([fit], boundary_lps)
+    if len(boundary_lps):
+        fit = fitter.rejudged(fit, landmarks_of(curve))
+    return fit, curve, doubts(fit) + warnings
+
+
+def _through_points(fits: Sequence[Fit], boundary_lps: Array) -> tuple[Array, list[str]]:
+    """The curves of consecutive planes, each through the points that lie in it."""
+    planes, curves = fits[0].planes, curve_of(np.stack([fit.contour for fit in fits]))
+    points, numbers = planes.locate(boundary_lps)
+    rows = numbers - fits[0].number if planes.scan.kind == "volume" else np.zeros_like(numbers)
+    here = (rows >= 0) & (rows < len(fits))
+    warnings = [] if here.all() else [OFF_PLANE]
+    if here.any():
+        curves = through(curves, np.arange(len(fits)) * planes.spacing_mm[2], points[here], rows[here])
+        if misses_mm(curves[rows[here]], points[here]).max() > TOLERANCE_MM:
+            warnings.append(doubt.MISSED_POINTS)
+    return curves, warnings
+
+
+def _stack(reporter: Reporter, start: Fit) -> Result:
+    planes = start.planes
+    fits = whole_gland(reporter.fitter, start, planes.locate(reporter.boundary_lps)[1].tolist())
+    curves, missed = _through_points(fits, reporter.boundary_lps)
+    areas = np.abs(area(curves))
+    warnings = doubts(start) + missed
+    ends = [areas[n] / areas.max() for n in (0, -1) if fits[n].number in (0, len(planes) - 1)]
+    if max(ends, default=0) > _CUT_END:
+        # As for a ball, whose cap beyond a section of that share of the largest is this much of it.
+        heights = 1 - np.sqrt(1 - np.array(ends))
+        warnings.append(doubt.out_of_view(min(float(np.sum(heights**2 * (3 - heights) / 4)), 0.9)))
+    confidence = float(np.average([fit.verdict.merit for fit in fits], weights=areas))
+    return reporter.of_stack(
+        planes, {fit.number: curve for fit, curve in zip(fits, curves, strict=True)}, confidence, warnings
+    )
+
+
+def _cine(reporter: Reporter, planes: Planes, clicked: int) -> Result:
+    fits = whole_cine(reporter.fitter, planes, reporter.center_lps, clicked)
+    shown = next((fit.planes for fit in fits.values()), planes)
+    curves: dict[int, Array] = {}
+    frames_of = defaultdict(list)
+    for number, fit in fits.items():
+        points_lps = reporter.boundary_lps[:0] if curves else reporter.boundary_lps
+        fit, curve, warnings = _corrected(reporter.fitter, fit, points_lps)
+        curves[number] = shown.locate(fit.planes.lps(curve, number))[0]
+        for warning in warnings:
+            frames_of[warning].append(number)
+    if len(fits) < len(planes):
+        frames_of[ABSENT] = [number for number in range(len(planes)) if number not in fits]
+    warnings = [f"{_frames(numbers)} of {len(planes)}: {warning}" for warning, numbers in frames_of.items()]
+    confidence = float(np.mean([fit.verdict.merit for fit in fits.values()] or 0))
+    return reporter.of_curves(shown, curves, confidence, warnings)
+
+
+def _frames(numbers: list[int]) -> str:
+    """Such as "Frames 1-4, 9", counted from one as scanners do."""
+    runs = [
+        [number + 1 for _, number in run]
+        for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    ]
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else f"{run[0]}" for run in runs[:6])
+    return f"Frame{'s' * (len(numbers) > 1)} {listed}{' and others' * (len(runs) > 6)}"

@@ -1,0 +1,125 @@
+"""Closed 2D contours, and the way between them and masks.
+
+A contour is complex, x + iy, with x towards the patient's left and y posterior, so that a similarity is
+one product. Its landmarks start at the anterior midline and run towards the left. Any leading axes are a
+batch.
+"""
+
+from functools import cache
+
+import numpy as np
+from scipy import ndimage
+
+from ..arrays import Array
+
+
+def as_points(contour: Array) -> Array:
+    """(..., 2) real coordinates."""
+    return np.ascontiguousarray(contour)[..., None].view(contour.real.dtype)
+
+
+def as_contour(points: Array) -> Array:
+    """The inverse of ``as_points``."""
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def area(contour: Array) -> Array:
+    """The enclosed area; negative if the contour runs the wrong way round."""
+    return (contour.conj() * np.roll(contour, -1, axis=-1)).imag.sum(axis=-1) / 2
+
+
+def radius(contour: Array) -> Array:
+    """The mean distance of the landmarks from their centre."""
+    return np.abs(contour - contour.mean(axis=-1, keepdims=True)).mean(axis=-1)
+
+
+def mirrored(contour: Array) -> Array:
+    """Left and right exchanged about x = 0, with the landmarks in their usual order."""
+    return -np.roll(contour[..., ::-1], 1, axis=-1).conj()
+
+
+def outline(mask: Array, spacing_mm: Array) -> Array:
+    """The boundary of a mask's largest piece, in mm from its first pixel. ``spacing_mm`` is (x, y)."""
+    from skimage.measure import find_contours
+
+    (box,) = ndimage.find_objects(mask.astype(np.uint8))
+    # Smoothing takes out the pixels' staircase, which would lengthen slanting stretches.
+    smooth = ndimage.gaussian_filter(np.pad(mask[box], 3).astype(np.float32), 0.7)
+    pieces = [as_contour(line[:-1, ::-1]) for line in find_contours(smooth, min(0.5, smooth.max() / 2))]
+    largest = max(pieces, key=lambda piece: abs(area(piece))) + complex(box[1].start - 3, box[0].start - 3)
+    return as_contour(as_points(largest if area(largest) > 0 else largest[::-1]) * spacing_mm)
+
+
+def landmarks(contour: Array, count: int) -> Array:
+    """Corresponding points: the midline's two crossings, and equal steps along either side between them."""
+    closed = np.append(contour, contour[0])
+    along = np.append(0, np.cumsum(np.abs(np.diff(closed))))
+    cross = (closed[:-1].conj() * closed[1:]).imag
+    side = closed.real - ((closed[:-1] + closed[1:]) @ cross / (3 * cross.sum())).real
+    edges = np.flatnonzero((side[:-1] < 0) != (side[1:] < 0))
+    edges = edges[[closed.imag[edges].argmin(), closed.imag[edges].argmax()]]
+    front, back = along[edges] + np.diff(along)[edges] * side[edges] / (side[edges] - side[edges + 1])
+    stops = [front, front + (back - front) % along[-1], front + along[-1]]
+    return np.interp(np.interp(np.arange(count), [0, count / 2, count], stops) % along[-1], along, closed)
+
+
+@cache
+def _spline(count: int, between: int) -> Array:
+    """(count, count * between): a periodic cubic spline through the landmarks."""
+    at = np.arange(count * between) / between
+    return np.stack([ndimage.map_coordinates(row, [at], order=3, mode="grid-wrap") for row in np.eye(count)])
+
+
+def smooth_curve(contour: Array, between: int) -> Array:
+    """A smooth curve through the landmarks, with ``between`` times as many points."""
+    return contour @ _spline(contour.shape[-1], between)
+
+
+def normals(contour: Array) -> Array:
+    """Outward unit normals, over two landmarks each way so that long strips along them seldom cross."""
+    count = contour.shape[-1]
+    ring = np.concatenate([contour[..., -2:], contour, contour[..., :2]], axis=-1)
+    tangents = ring[..., 3:-1] - ring[..., 1:-3] + ring[..., 4:] - ring[..., :count]
+    return -1j * tangents / np.maximum(np.abs(tangents), 1e-9)
+
+
+def offsets_to(target: Array, points: Array, directions: Array) -> Array:
+    """How far along its direction each point's line leaves the target; if it misses, where it is nearest."""
+    closed = np.concatenate([target, target[..., :1]], axis=-1)
+    local = (closed[..., None, :] - points[..., None]) * directions.conj()[..., None]
+    along, aside = local.real, local.imag
+    leaves = (aside[..., :-1] <= 0) & (aside[..., 1:] > 0)
+    edge = np.where(leaves, np.abs(along[..., :-1]), 1e3 + np.abs(aside[..., :-1])).argmin(axis=-1)[..., None]
+    first, second = (np.take_along_axis(local, edge + step, axis=-1)[..., 0] for step in (0, 1))
+    share = np.clip(-first.imag / np.maximum(second.imag - first.imag, 1e-6), 0, 1)
+    return first.real + share * (second.real - first.real)
+
+
+def filled(contour: Array, shape: tuple[int, ...]) -> Array:
+    """A uint8 mask of the pixels whose centres lie inside a contour given as column + i row."""
+    mask = np.zeros(shape, np.uint8)
+    low = np.clip(np.ceil(as_points(contour).min(axis=0)), 0, shape[::-1]).astype(int)
+    high = np.clip(np.ceil(as_points(contour).max(axis=0)), 0, shape[::-1]).astype(int)
+    start, end = contour, np.roll(contour, -1)
+    rows = np.arange(low[1], high[1])
+    row, edge = np.nonzero((start.imag <= rows[:, None]) != (end.imag <= rows[:, None]))
+    run = (end - start)[edge]
+    crossing = start.real[edge] + (rows[row] - start.imag[edge]) * run.real / run.imag
+    column = np.clip(np.ceil(crossing), low[0], high[0]).astype(int) - low[0]
+    winding = np.zeros((len(rows), high[0] - low[0] + 1), np.int8)
+    np.add.at(winding, (row, column), np.where(run.imag < 0, 1, -1).astype(np.int8))
+    mask[low[1] : high[1], low[0] : high[0]] = np.cumsum(winding[:, :-1], axis=1, dtype=np.int8) != 0
+    return mask
+
+
+def contains(contour: Array, point: complex) -> bool:
+    """Whether the contour winds round the point."""
+    return bool(filled(contour - point, (1, 1)).item())
+
+
+def overlap(first: Array, second: Array, cells: int = 64) -> float:
+    """Dice of two contours, on a grid of so many cells across both."""
+    both = as_points(np.concatenate([first, second]))
+    corner, scale = complex(*both.min(axis=0)), cells / np.ptp(both, axis=0).max()
+    one, other = (filled((contour - corner) * scale, (cells, cells)) for contour in (first, second))
+    return 2 * int((one & other).sum()) / max(int(one.sum() + other.sum()), 1)
