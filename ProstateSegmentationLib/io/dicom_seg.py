@@ -40,9 +40,12 @@ def write_dicom_seg(result: Result, scan: Scan, path: Path) -> None:
         raise Refusal(
             f"A DICOM SEG takes its source's geometry, which is not the scale that was used: {_REMEDY}."
         )
+    measures = _pixel_measures(result, headers[0], len(order))
     for header in headers:
         for name in _MAY_BE_EMPTY:  # anonymisers remove what the standard only lets them empty
             header.setdefault(name, "")
+        for element in measures[0]:  # highdicom asks the source for these even when it is given them
+            header.add(element)
     frames = (result.mask > 0).reshape(-1, *result.mask.shape[-2:])[np.argsort(order)]
     try:
         segmentation = hd.seg.Segmentation(
@@ -60,7 +63,7 @@ def write_dicom_seg(result: Result, scan: Scan, path: Path) -> None:
             device_serial_number="0",
             series_description="Prostate (research use only)",
             content_label="PROSTATE",
-            pixel_measures=_pixel_measures(result, headers[0], len(order)),
+            pixel_measures=measures,
             omit_empty_frames=False,  # so that readers rebuild the source's whole grid
         )
     except (AttributeError, KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:

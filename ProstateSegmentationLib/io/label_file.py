@@ -48,15 +48,15 @@ def write_segmentation(result: Result, scan: Scan, path: Path) -> None:
 
 def write_label_picture(result: Result, scan: Scan, path: Path) -> None:
     """A PNG of one plane: 255 in the gland, so that it shows in any viewer."""
-    from PIL import Image
-
     if scan.kind != "image":
         raise Refusal(
             f"A PNG labelmap holds one plane, not this {scan.kind}: write a .nrrd, or a report.png for a "
             "picture."
         )
-    dpi = 25.4 / np.linalg.norm(result.index_to_lps[:3, :2], axis=0)  # which ITK reads as the spacing
-    Image.fromarray((result.mask > 0) * np.uint8(255)).save(path, "PNG", dpi=tuple(dpi))
+    on_paper = np.diag(
+        [*np.linalg.norm(result.index_to_lps[:3, :2], axis=0), 1, 1]
+    )  # PNG keeps only the scale
+    _write((result.mask > 0) * np.uint8(255), on_paper, (0, 1), {}, path)
 
 
 def write_image(pixels: Array, index_to_lps: Array, scan: Scan, path: Path) -> None:
@@ -78,7 +78,7 @@ def _file_axes(scan: Scan, index_to_lps: Array) -> tuple[int, ...]:
 def _write(
     pixels: Array, index_to_lps: Array, axes: tuple[int, ...], fields: Mapping[str, str], path: Path
 ) -> None:
-    image_io = ITK_FORMATS[ending_of(path, ITK_FORMATS) or ""]
+    image_io = ITK_FORMATS.get(ending_of(path, ITK_FORMATS) or "", "PNGImageIO")
     linear = index_to_lps[: len(axes), axes]
     directions = unit(linear.T).T
     if image_io == NIFTI and not np.allclose(directions.T @ directions, np.eye(len(axes)), atol=1e-3):

@@ -2,6 +2,7 @@
 
 import textwrap
 import unicodedata
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from .. import __version__
 from ..result import Result
 from ..scan import Scan
 from .measurements import measurements, summary
-from .report_panels import Panel, panels
+from .report_panels import Panel, outlined_panels
 
+OUTLINE = (255, 214, 0)
 _DPI = 150
 _PAGE = (1240, 1754)  # A4
 _MARGIN, _GAP = 80, 12
@@ -40,7 +42,8 @@ def write_report(result: Result, scan: Scan, path: Path) -> None:
     cells = [
         (_MARGIN + column * (side + _GAP), y + row * (side + _GAP)) for row in (0, 1) for column in (0, 1)
     ]
-    shown = panels(result, scan, side)
+    true_scan = replace(scan, index_to_lps=result.index_to_lps)
+    shown = outlined_panels(true_scan, [(result.mask, OUTLINE)], result.to_patient, side)
     for panel, cell in zip(shown, cells, strict=False):
         page.paste(_annotated(panel), cell)
     _figures(draw, cells[len(shown)], summary(result, scan))

@@ -17,10 +17,8 @@ def as_text(text: str) -> str:
 def write_csv(path: str | Path, rows: Sequence[Mapping[str, Any]]) -> None:
     """Write rows under a header of all their keys, whole or not at all. None is an empty cell."""
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    cells = [
-        [as_text(cell) if isinstance(cell, str) else cell for cell in line]
-        for line in [columns, *([row.get(column) for column in columns] for row in rows)]
-    ]
+    lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
+    cells = [[as_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines]
     # Excel reads umlauts only behind a byte order mark, which other readers take for part of the first name.
     encoding = "utf-8" if str(cells).isascii() else "utf-8-sig"
     with atomic_path(Path(path)) as draft, draft.open("w", newline="", encoding=encoding) as file:
