@@ -1,0 +1,80 @@
+"""The file that Slicer loads at start. It imports nothing heavy until the module is used."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import slicer
+from ProstateSegmentationSlicer import selftest
+from slicer.i18n import tr as _
+from slicer.i18n import translate
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleTest,
+    ScriptedLoadableModuleWidget,
+)
+
+# Installed, the library lies beside this file; in a checkout, one folder up.
+_FOLDER = Path(__file__).resolve().parent
+if not (_FOLDER / "ProstateSegmentationLib").is_dir() and str(_FOLDER.parent) not in sys.path:
+    sys.path.append(str(_FOLDER.parent))
+
+
+class ProstateSegmentation(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = _("Prostate Segmentation")
+        parent.categories = [translate("qSlicerAbstractCoreModule", "Segmentation")]
+        parent.dependencies = ["Markups", "Segmentations", "Sequences", "Tables"]
+        parent.contributors = ["The ProstateSegmentation contributors"]
+        parent.helpText = _(
+            "Segments and measures the prostate in transrectal ultrasound. Load a scan and click the centre "
+            "of the gland. Where the outline is wrong, click on the true boundary. "
+            "Research software, not a medical device."
+        )
+        parent.acknowledgementText = _(
+            "The 3D method follows Zhan and Shen (2004), and the 2D method Ghose et al. (2011)."
+        )
+
+
+class ProstateSegmentationWidget(ScriptedLoadableModuleWidget):
+    def setup(self) -> None:
+        from ProstateSegmentationSlicer.panel.panel import Panel
+
+        super().setup()
+        form = slicer.util.loadUI(self.resourcePath("UI/ProstateSegmentation.ui"))
+        self.layout.addWidget(form)
+        self.panel = Panel(form)
+        self.ui, self.logic = self.panel.ui, self.panel.logic
+
+    def enter(self) -> None:
+        self.panel.enter()
+
+    def exit(self) -> None:
+        self.panel.exit()
+
+    def cleanup(self) -> None:
+        self.panel.cleanup()
+
+
+class ProstateSegmentationTest(ScriptedLoadableModuleTest):
+    """Both methods on simulated scans: nothing is downloaded."""
+
+    def setUp(self) -> None:
+        slicer.mrmlScene.Clear()
+
+    def test_one_click_segments_a_volume(self) -> None:
+        self.delayDisplay("Segmenting a simulated volume")
+        selftest.checkVolume(self)
+
+    def test_one_click_segments_a_frame(self) -> None:
+        self.delayDisplay("Segmenting a simulated frame")
+        selftest.checkFrame(self)
+
+
+def __getattr__(name: str) -> Any:
+    if name != "ProstateSegmentationLogic":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ProstateSegmentationSlicer.logic import ProstateSegmentationLogic
+
+    return ProstateSegmentationLogic

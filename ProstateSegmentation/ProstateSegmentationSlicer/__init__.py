@@ -1,0 +1,1 @@
+"""All that knows Slicer's scene. Only ``panel`` knows Qt."""

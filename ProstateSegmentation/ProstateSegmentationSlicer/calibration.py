@@ -1,0 +1,92 @@
+"""Mending an image's scale and orientation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from ProstateSegmentationLib.arrays import Array, Point, transform, unit
+from ProstateSegmentationLib.io.orientation import to_patient_of
+from ProstateSegmentationLib.io.scale import check_scale, checked_spacing, scale_refusal
+from ProstateSegmentationLib.messages import Refusal
+
+from . import scans
+from .case import Case
+from .geometry import FLIP, Placement, axesOf, gridOf, vtkMatrix
+from .outputs import stickToVolume
+
+_SHORTEST_LINE_PIXELS = 10  # a click is a pixel off, which on a shorter line changes a volume by a third
+
+
+def setGrid(case: Case, change: Array) -> None:
+    """Give the volume and its sequence's frames the grid ``old @ change``. Points and results follow."""
+    stickToVolume(case)
+    nodes = [*scans.itemsOf(case.volume), case.volume]
+    for node, grid in [(node, gridOf(node)) for node in nodes]:
+        node.SetIJKToRASMatrix(vtkMatrix(grid @ change))
+    stickToVolume(case, wholeSequence=True)
+
+
+def setSteps(case: Case, stepsMm: Array) -> None:
+    factors = np.ones(4)
+    factors[: len(stepsMm)] = stepsMm / scans.stepsMm(case.volume)[: len(stepsMm)]
+    setGrid(case, np.diag(factors))
+
+
+def setScale(case: Case, spacing: Point) -> None:
+    """Take the user's pixel size along i, j and, in a volume, k."""
+    count = 2 if scans.isFlat(case.volume) else 3
+    steps = checked_spacing(spacing)[:count]
+    if len(steps) < count:
+        raise scale_refusal(_("A volume needs the distance between its slices too"), 3)
+    check_scale(steps, np.array(scans.voxelsOf(case.volume).shape[2::-1])[:count], stated=True)
+    setSteps(case, steps)
+    case.regions = [(columns, rows, np.eye(4)) for columns, rows, _toGrid in case.regions]
+    case.statedScale, case.unscaled, case.notes = True, None, []
+
+
+def setScaleFromLine(case: Case, endsIjk: Array, lengthMm: float) -> None:
+    """Scale the image, keeping its proportions, so that the line has that length."""
+    if len(endsIjk) != 2 or np.linalg.norm(endsIjk[1] - endsIjk[0]) < _SHORTEST_LINE_PIXELS:
+        raise Refusal(
+            _("The line is too short to give a scale: draw one along most of the ruler."), "spacing"
+        )
+    if not lengthMm > 0:
+        raise Refusal(_("The line's true length is missing: type it in mm."), "spacing")
+    ends = transform(scans.indexToOwn(case.volume), endsIjk)
+    setScale(case, scans.stepsMm(case.volume) * lengthMm / np.linalg.norm(ends[1] - ends[0]))
+    if not scans.isFlat(case.volume):
+        note = _("One line set the scale, so the distance between slices is only as true as the proportions")
+        case.notes = [note + ": if you know it, give --spacing."]
+
+
+def setOrientation(case: Case, code: str | None) -> None:
+    """Take the patient's directions in which i, j and k run, such as "LPS"; None trusts the header again."""
+    toOwn = scans.indexToOwn(case.volume)
+    if code is None:
+        case.patientAxes = None
+    else:
+        case.patientAxes = to_patient_of(code, toOwn, (0, 1, 2), scans.isFlat(case.volume)) @ axesOf(toOwn)
+
+
+def orientationCode(case: Case, probeRAS: Sequence[float], baseRAS: Sequence[float]) -> str:
+    """The code under which the probe, and the gland's base, lie in those directions of the views.
+
+    Left cannot be told from right in the image, so the axes keep their handedness.
+    """
+    axes = axesOf(FLIP @ Placement.of(case.volume).localToWorld @ gridOf(case.volume))
+    flat = scans.isFlat(case.volume)
+    posterior, superior = (_nearestAxis(axes.T @ FLIP[:3, :3] @ ras) for ras in (probeRAS, baseRAS))
+    if flat:
+        superior = np.array([0, 0, np.sign(np.linalg.det(axes))])
+    if posterior @ superior:
+        raise Refusal(
+            _("The probe lies beside the gland, across its long axis: choose another side."), "orientation"
+        )
+    left = np.cross(posterior, superior) * np.sign(np.linalg.det(axes))
+    patient = np.array([left, posterior, superior])
+    return "".join(("LPS" if column.sum() > 0 else "RAI")[abs(column).argmax()] for column in patient.T)
+
+
+def _nearestAxis(direction: Array) -> Array:
+    return unit(direction * (np.arange(3) == abs(direction).argmax()))

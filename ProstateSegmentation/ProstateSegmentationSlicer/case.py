@@ -1,0 +1,149 @@
+"""Everything that belongs to one volume, kept in the scene so that it is saved with it."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+
+from ProstateSegmentationLib.messages import Refusal
+
+from .geometry import Node
+
+FORMAT_VERSION = 1
+_MARK = "ProstateSegmentation.CaseFormat"
+POINT_ROLES = ("center", "boundary")
+CALIPER_ROLES = ("width", "height", "length")
+DRAWN_ROLES = ("surface", "contour", *CALIPER_ROLES)
+_BESIDE_SOURCE = ("segmentation", "surface", "contour")
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to segment, as ``ProstateSegmentationLib.segment`` takes it."""
+
+    method: str | None = None
+    model: str | None = None
+    preset: str | None = None
+    stack: bool = False
+
+
+class _Stored:
+    """An attribute kept as JSON in a parameter of the case's node."""
+
+    def __init__(self, default: Any = None) -> None:
+        self.default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, case: "Case", owner: type) -> Any:
+        text = case.state.GetParameter(self.name)
+        return json.loads(text) if text else self.default
+
+    def __set__(self, case: "Case", value: Any) -> None:
+        case.state.SetParameter(self.name, json.dumps(value, default=np.ndarray.tolist))
+
+
+class Case:
+    """One volume's points, choices and results. Nothing is shared between cases."""
+
+    psa = _Stored()  # ng/mL
+    chosen = _Stored()  # the fields of Options
+    checked = _Stored(False)  # whether what follows has been taken from the source file
+    sources = _Stored(())
+    fileAxes = _Stored()
+    notes = _Stored(())
+    regions = _Stored(())  # columns, rows, and the matrix from the view's indices to the grid's
+    patientAxes = _Stored()  # the patient's directions of i, j and k, as columns, where they are settled
+    unscaled = _Stored()  # why the scale is unknown, and the steps that stand in for it
+    statedScale = _Stored(False)  # whether the user set it
+    misread = _Stored()  # why the node is not what its file holds
+    attached = _Stored()  # the volume's grid when the case's nodes were last laid on it
+    drawnFor = _Stored()  # which mask, at which scale, the outline, calipers and table show
+
+    def __init__(self, state: Node) -> None:
+        self.state = state
+
+    @classmethod
+    def all(cls) -> list["Case"]:
+        nodes = slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode")
+        return [cls(node) for node in nodes if node.GetAttribute(_MARK)]
+
+    @classmethod
+    def of(cls, volume: Node) -> "Case":
+        """The volume's case, made on first use."""
+        isImage = isinstance(volume, slicer.vtkMRMLScalarVolumeNode) and volume.GetScene()
+        if not isImage or volume.IsA("vtkMRMLLabelMapVolumeNode"):
+            raise Refusal(_("That is not an image in the scene: choose or load an ultrasound volume."))
+        for case in cls.all():
+            if case.volume is volume:
+                if int(case.state.GetAttribute(_MARK)) > FORMAT_VERSION:
+                    raise Refusal(_("A newer release saved this scene: update ProstateSegmentation."))
+                return case
+        state = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScriptedModuleNode", "ProstateSegmentationCase")
+        state.SetAttribute(_MARK, str(FORMAT_VERSION))
+        state.SetNodeReferenceID("volume", volume.GetID())
+        return cls(state)
+
+    @property
+    def volume(self) -> Node:
+        return self.node("volume")
+
+    @property
+    def options(self) -> Options:
+        return Options(**(self.chosen or {}))
+
+    @options.setter
+    def options(self, options: Options) -> None:
+        self.chosen = asdict(options)
+
+    def node(self, role: str) -> Node:
+        """The node in that role; None if there never was one, or the user has deleted it."""
+        return self.state.GetNodeReference(role)
+
+    def nodes(self, *roles: str) -> list[Node]:
+        return [node for node in map(self.node, roles) if node]
+
+    def add(self, role: str, className: str, name: str) -> Node:
+        """A new node in that role, under the volume's transform and next to it in the hierarchy."""
+        node = slicer.mrmlScene.AddNewNodeByClass(className, name)
+        if node.IsA("vtkMRMLDisplayableNode"):
+            node.CreateDefaultDisplayNodes()
+            node.SetAndObserveTransformNodeID(self.volume.GetTransformNodeID())
+        self.file(node, besideSource=role in _BESIDE_SOURCE)
+        self.state.SetNodeReferenceID(role, node.GetID())
+        return node
+
+    def remove(self, *roles: str) -> None:
+        for node in self.nodes(*roles):
+            slicer.mrmlScene.RemoveNode(node)
+
+    def named(self, what: str) -> str:
+        """A node name that tells which volume it belongs to."""
+        source = self.volume.GetAttribute("Sequences.BaseName") or self.volume.GetName()
+        return slicer.mrmlScene.GenerateUniqueName(f"{source} {what}")
+
+    def file(self, node: Node, besideSource: bool) -> None:
+        """Results go beside the source; points, lines and the table into one folder there."""
+        tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+
+        def item(of: Node) -> int:
+            return tree.GetItemByDataNode(of) or tree.CreateItem(tree.GetSceneItemID(), of)
+
+        parent = tree.GetItemParent(item(self.volume))
+        if not besideSource:
+            filed = self.nodes(*POINT_ROLES, *CALIPER_ROLES, "table")
+            name = _("points and measurements")
+            parent = (
+                tree.GetItemParent(item(filed[0]))
+                if filed
+                else tree.CreateFolderItem(parent, self.named(name))
+            )
+        tree.SetItemParent(item(node), parent)
+
+    def setVisible(self, visible: bool) -> None:
+        for node in self.nodes("segmentation", *POINT_ROLES, *DRAWN_ROLES):
+            node.SetDisplayVisibility(visible)

@@ -1,0 +1,152 @@
+"""Images that change: following a node as it plays or streams, and segmenting a whole sequence."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+
+import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.arrays import Array, transform
+from ProstateSegmentationLib.cases import Progress
+from ProstateSegmentationLib.view import View
+
+from . import outputs, scans
+from .case import Case, Options
+from .fit import Fit, scanAround, segmentScan, turnsFor
+from .geometry import Node, gridOf
+from .labelmap import Labelmap, Record, writeLabelmap
+from .points import Points, writePoints
+
+
+class Tracker:
+    """Frames in, results out, each from where the last one ended. It touches no node."""
+
+    def __init__(self, centerIjk: Array, options: Options) -> None:
+        self.points, self.options = Points.of(centerIjk), options
+        self._follower: Any = None
+
+    def step(self, scan: psl.Scan, turns: list[Array]) -> psl.Result:
+        if scan.kind == "volume":
+            result = segmentScan(scan, self.points, self.options, turns)
+        else:
+            result = self._stepFrame(scan)
+        if len(vertices := result.surface.vertices):
+            self.points = Points.of(scan.ijk((vertices.min(axis=0) + vertices.max(axis=0)) / 2))
+        return result
+
+    def _stepFrame(self, scan: psl.Scan) -> psl.Result:
+        from ProstateSegmentationLib.aam.live import Follower
+
+        center = transform(scan.index_to_lps, self.points.center[0]) if len(self.points.center) else None
+        if self._follower is None:
+            self._follower = Follower(center, model=self.options.model, preset=self.options.preset)
+        view = View.clicked(scan, None)
+        return view.on_screen(self._follower.step(view.scan))
+
+
+class Following:
+    """Call ``step`` when the node has a new frame. Frames that passed in between are never looked at."""
+
+    def __init__(self, case: Case, centerIjk: Array, options: Options) -> None:
+        self.case, self.tracker = case, Tracker(centerIjk, options)
+
+    def step(self) -> outputs.Outputs:
+        fit = self.gather()
+        return self.show(fit, self.run(fit))
+
+    def gather(self, detached: bool = False) -> Fit:
+        return Fit(self.case, self.tracker.points, self.tracker.options, detached)
+
+    def run(self, fit: Fit) -> psl.Result:
+        return self.tracker.step(fit.scan, fit.turns)
+
+    def show(self, fit: Fit, result: psl.Result) -> outputs.Outputs:
+        """The centre point goes along, so that a correction on a paused frame starts in the gland."""
+        points = self.tracker.points
+        if len(points.center):
+            result = replace(result, center_lps=transform(result.index_to_lps, points.center[0]))
+        writePoints(self.case, points)
+        return fit.show(result)
+
+
+class SequenceFit:
+    """Every frame of the sequence behind a volume node, outward from the one shown, in ``Fit``'s steps."""
+
+    def __init__(self, case: Case, centerIjk: Array, options: Options) -> None:
+        self.browser, self.sequence = scans.browserOf(case.volume)
+        self.frames = scans.itemsOf(case.volume)
+        if not self.frames:
+            raise psl.Refusal(_("This image is not a frame of a sequence: load a cine, or record one."))
+        self.case, self.points, self.options = case, Points.of(centerIjk), options
+        shown = scanAround(case, self.points)
+        self.turns = turnsFor(case, shown)
+        self.scans = [replace(scans.scanOf(case, frame), regions=shown.regions) for frame in self.frames]
+        self.grids = [gridOf(frame) for frame in self.frames]
+        master, selected = self.browser.GetMasterSequenceNode(), max(self.browser.GetSelectedItemNumber(), 0)
+        self.first = max(
+            self.sequence.GetItemNumberFromIndexValue(master.GetNthIndexValue(selected), False), 0
+        )
+
+    def run(self, progress: Progress = lambda share, task: None) -> list[tuple[psl.Result, Labelmap]]:
+        """Each result holds only its mask's box, so that a long cine costs little memory."""
+        count = len(self.scans)
+        found: dict[int, tuple[psl.Result, Labelmap]] = {}
+        for numbers in (range(self.first, count), range(self.first, -1, -1)):
+            tracker = Tracker(self.points.center, self.options)
+            for number in numbers:
+                progress(len(found) / count, _("Segmenting frame {n}").format(n=number + 1))
+                result = tracker.step(self.scans[number], self.turns)
+                labelmap = Labelmap.cut(result.mask, self.grids[number])
+                found[number] = replace(result, mask=labelmap.mask), labelmap
+        return [found[number] for number in range(count)]
+
+    def show(self, found: list[tuple[psl.Result, Labelmap]]) -> Node:
+        """A sequence of segmentations that plays, and is edited, through the case's segmentation node."""
+        case, name = self.case, self.case.named(_("prostate frames"))
+        self._retireEarlier()
+        sequence = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSequenceNode", name)
+        sequence.CopySequenceIndex(self.sequence)
+        sequence.RemoveAllDataNodes()
+        for number, (frame, (result, labelmap)) in enumerate(zip(self.frames, found, strict=True)):
+            item = slicer.vtkMRMLSegmentationNode()
+            geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(
+                slicer.util.vtkMatrixFromArray(labelmap.grid), frame.GetImageData()
+            )
+            item.GetSegmentation().SetConversionParameter("Reference image geometry", geometry)
+            writeLabelmap(item, labelmap)
+            outputs.recordOf(case.volume, result, labelmap, scans.imageFingerprint(frame)).write(item)
+            sequence.SetDataNodeAtValue(item, self.sequence.GetNthIndexValue(number))
+        proxy = outputs.segmentationNode(case)
+        proxy.SetReferenceImageGeometryParameterFromVolumeNode(case.volume)
+        self.browser.AddProxyNode(proxy, sequence, False)
+        self.browser.SetSaveChanges(sequence, True)
+        outputs.Current.of(case)
+        return sequence
+
+    def _retireEarlier(self) -> None:
+        """An earlier result goes, unless it holds work of the user's: then it stays, hidden."""
+        proxy = self.case.node("segmentation")
+        if not proxy:
+            return
+        browser, earlier = scans.browserOf(proxy)
+        if any(map(_holdsWork, [proxy, *scans.itemsOf(proxy)])):
+            proxy.SetName(self.case.named(_("prostate (edited)")))
+            proxy.SetDisplayVisibility(False)
+            self.case.state.SetNodeReferenceID("segmentation", None)
+            return
+        if earlier:
+            browser.RemoveSynchronizedSequenceNode(earlier.GetID())
+            slicer.mrmlScene.RemoveNode(earlier)
+        self.case.remove("segmentation")
+
+
+def _holdsWork(segmentation: Node) -> bool:
+    return outputs.isEdited(segmentation) or segmentation.GetSegmentation().GetNumberOfSegments() > 1
+
+
+def doubtfulFrames(sequence: Node) -> list[int]:
+    """Numbers, from 0, of the frames whose result has a warning."""
+    records = [Record.of(sequence.GetNthDataNode(n)) for n in range(sequence.GetNumberOfDataNodes())]
+    return np.flatnonzero([bool(record and record.warnings) for record in records]).tolist()

@@ -1,0 +1,142 @@
+"""The "Prostate" segment, and the record of how it was made."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import slicer
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+
+from ProstateSegmentationLib.arrays import Array, homogeneous
+
+from .geometry import Node, matrixFrom, vtkMatrix
+
+SEGMENT_ID = "Prostate"
+COLOR = (230 / 255, 158 / 255, 140 / 255)  # the prostate's in Slicer's terminology
+_TERMINOLOGY = (
+    "Segmentation category and type - 3D Slicer General Anatomy list~SCT^123037004^Anatomical Structure"
+    "~SCT^41216001^Prostate~^^~Anatomic codes - DICOM master list~^^~^^"
+)
+_BINARY = "Binary labelmap"
+_RECORD = "ProstateSegmentation.Record"
+
+
+@dataclass(frozen=True, eq=False)
+class Labelmap:
+    """A gland cut to its box: uint8 ``mask`` (k, j, i), whose first voxel is ``corner`` (i, j, k)."""
+
+    mask: Array
+    corner: Array
+    grid: Array  # from (i, j, k) to local RAS
+
+    @classmethod
+    def cut(cls, mask: Array, grid: Array, corner: Any = (0, 0, 0)) -> "Labelmap":
+        mask = mask[None] if mask.ndim == 2 else mask
+        start = []
+        for axis in range(3):  # each pass looks only at what the one before has left
+            filled = np.flatnonzero(mask.max(axis=tuple({0, 1, 2} - {axis}), initial=0))
+            if not len(filled):
+                return cls(np.zeros((0, 0, 0), np.uint8), np.zeros(3, int), grid)
+            mask = mask[(slice(None),) * axis + (slice(filled[0], filled[-1] + 1),)]
+            start.append(filled[0])
+        return cls(np.ascontiguousarray(mask, np.uint8), np.add(corner, start[::-1]), grid)
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """The same after saving and loading, and different after any edit."""
+        return zlib.crc32(self.mask, zlib.crc32(np.array([*self.corner, *self.mask.shape], "<i4")))
+
+    @property
+    def boxToLocal(self) -> Array:
+        """From the indices of ``mask`` itself."""
+        return self.grid @ homogeneous(np.eye(3), self.corner)
+
+    def image(self) -> Node:
+        image = slicer.vtkOrientedImageData()
+        image.SetImageToWorldMatrix(vtkMatrix(self.grid))
+        image.SetExtent(np.transpose([self.corner, self.corner + self.mask.shape[::-1] - 1]).ravel().tolist())
+        image.GetPointData().SetScalars(numpy_to_vtk(self.mask.ravel()))
+        return image
+
+    def onGrid(self, grid: Array, shape: tuple[int, ...]) -> Array:
+        """The whole mask of a volume. Segment Editor may have given the segment another grid."""
+        if not self.mask.size:
+            return np.zeros(shape, np.uint8)
+        reference = slicer.vtkOrientedImageData()
+        reference.SetImageToWorldMatrix(vtkMatrix(grid))
+        reference.SetDimensions((*shape[::-1], 1)[:3])
+        whole = slicer.vtkOrientedImageData()
+        resampler = slicer.vtkOrientedImageDataResample
+        if not resampler.ResampleOrientedImageToReferenceOrientedImage(self.image(), reference, whole):
+            return np.zeros(shape, np.uint8)
+        return vtk_to_numpy(whole.GetPointData().GetScalars()).reshape(shape)
+
+
+def readLabelmap(segmentationNode: Node) -> Labelmap | None:
+    """The segment as it is now; None if it, or its node, has been deleted."""
+    segment = segmentationNode.GetSegmentation().GetSegment(SEGMENT_ID) if segmentationNode else None
+    if not segment:
+        return None
+    if not segment.GetRepresentation(_BINARY):
+        segmentationNode.CreateBinaryLabelmapRepresentation()
+    image = segment.GetRepresentation(_BINARY)
+    grid, scalars = matrixFrom(image.GetImageToWorldMatrix), image.GetPointData().GetScalars()
+    if image.IsEmpty() or not scalars:
+        return Labelmap.cut(np.zeros((1, 1, 1), np.uint8), grid)
+    labels = vtk_to_numpy(scalars).reshape(image.GetDimensions()[::-1])  # other segments may share them
+    return Labelmap.cut((labels == segment.GetLabelValue()).view(np.uint8), grid, image.GetExtent()[::2])
+
+
+def writeLabelmap(segmentationNode: Node, labelmap: Labelmap) -> None:
+    """Replace the prostate, and leave the user's other segments as they are."""
+    segmentation = segmentationNode.GetSegmentation()
+    if segmentation.GetSourceRepresentationName() != _BINARY:
+        segmentationNode.SetSourceRepresentationToBinaryLabelmap()
+    if not segmentation.GetSegment(SEGMENT_ID):
+        segment = slicer.vtkSegment()
+        segment.SetName(SEGMENT_ID)
+        segment.SetColor(COLOR)
+        segment.SetTerminology(_TERMINOLOGY)
+        segment.AddRepresentation(_BINARY, slicer.vtkOrientedImageData())
+        segmentation.AddSegment(segment, SEGMENT_ID)
+    if segmentation.IsSharedBinaryLabelmap(SEGMENT_ID):
+        segmentation.SeparateSegmentLabelmap(SEGMENT_ID)
+    if not labelmap.mask.size:  # Slicer takes no image without voxels
+        labelmap = Labelmap(np.zeros((1, 1, 1), np.uint8), labelmap.corner, labelmap.grid)
+    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    if not logic.SetBinaryLabelmapToSegment(labelmap.image(), segmentationNode, SEGMENT_ID):
+        raise RuntimeError("Slicer did not take the labelmap")
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a segmentation was made. It is an attribute of the node, so each frame of a sequence has one."""
+
+    version: str
+    method: str
+    preset: str
+    model: str
+    centerRAS: list[float]  # world, at the time
+    boundaryRAS: list[list[float]]
+    centerIjk: list[float]
+    boundaryIjk: list[list[float]]
+    patientAxes: list[list[float]]  # the patient's directions of i, j and k, as columns
+    solid: bool  # a whole gland, and not one plane of it
+    confidence: float
+    warnings: list[str]
+    image: int  # fingerprints of what was segmented, and of the mask before any edit
+    mask: int
+
+    @classmethod
+    def of(cls, segmentationNode: Node) -> "Record | None":
+        text = segmentationNode.GetAttribute(_RECORD) if segmentationNode else None
+        if not text:
+            return None
+        stored = json.loads(text)
+        return cls(**{field.name: stored[field.name] for field in fields(cls)})
+
+    def write(self, segmentationNode: Node) -> None:
+        segmentationNode.SetAttribute(_RECORD, json.dumps(asdict(self)))

@@ -1,0 +1,191 @@
+"""The module's logic: what the panel does, one call at a time, for the Python console and other modules."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
+
+import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.arrays import Array, Point
+from ProstateSegmentationLib.cases import LabelledScan
+
+from . import calibration, measurements, saving, scans, source, training
+from .case import Case, Options
+from .cine import Following, SequenceFit
+from .fit import Fit
+from .geometry import Node, worldToIjk
+from .outputs import Outputs
+from .points import Points, placedPositions, writePoints
+
+_SAMPLE_SEED = 100_000  # a patient that the bundled models were not trained on
+
+
+class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
+    """Positions are world RAS in mm, or a markups node. Input that cannot be used raises ``psl.Refusal``."""
+
+    def load(self, path: str | Path, spacing: Point | None = None, orientation: str | None = None) -> Node:
+        """Read a file or a DICOM folder with ``psl.read_scan``. A cine becomes a sequence."""
+        volume = source.addReading(source.Reading(Path(path), psl.read_scan(path, spacing, orientation)))
+        Case.of(volume).statedScale = spacing is not None
+        return volume
+
+    def addScan(self, scan: psl.Scan, name: str = "Scan") -> Node:
+        """Put a scan of the library's into the scene."""
+        return scans.addScan(scan, name)
+
+    def loadSample(self, kind: str = "volume") -> Node:
+        """Simulate a "volume", an "image" or a "cine". Nothing is downloaded."""
+        return self.addScan(sample(kind).scan, _("Simulated sample"))
+
+    def segment(
+        self,
+        volumeNode: Node,
+        centerRAS: Any = None,
+        method: str | None = None,
+        *,
+        boundaryRAS: Any = None,
+        model: str | Path | None = None,
+        preset: str | None = None,
+        stack: bool = False,
+    ) -> Outputs:
+        """Segment as ``psl.segment`` does, and give the segmentation node, the model node and the result.
+
+        A volume keeps its nodes from one call to the next. If the user has edited the segment, the edited
+        one is first copied to a node of its own, and a warning names it.
+        """
+        case = Case.of(volumeNode)
+        points = Points(_centerIjk(volumeNode, centerRAS), _ijk(volumeNode, boundaryRAS))
+        options = _options(method, model, preset, stack)
+        fit = Fit(case, points, options)
+        result = fit.run()
+        outputs = fit.show(result)
+        case.options = options
+        writePoints(case, Points.of(fit.scan.ijk(result.center_lps), fit.scan.ijk(result.boundary_lps)))
+        return outputs
+
+    def follow(
+        self,
+        volumeNode: Node,
+        centerRAS: Any = None,
+        *,
+        model: str | Path | None = None,
+        preset: str | None = None,
+    ) -> Following:
+        """An object whose ``step()`` segments the node's newest frame, starting from the last result."""
+        center = _centerIjk(volumeNode, centerRAS)
+        return Following(Case.of(volumeNode), center, _options(None, model, preset))
+
+    def segmentSequence(
+        self,
+        volumeNode: Node,
+        centerRAS: Any = None,
+        *,
+        model: str | Path | None = None,
+        preset: str | None = None,
+    ) -> Node:
+        """Segment every frame behind a sequence's proxy node, into a sequence that plays along with it."""
+        center = _centerIjk(volumeNode, centerRAS)
+        fit = SequenceFit(Case.of(volumeNode), center, _options(None, model, preset))
+        return fit.show(fit.run())
+
+    def measure(self, volumeNode: Node) -> measurements.Measurements | None:
+        """The figures of the segment as it is now. Its surface, diameters and table are updated too."""
+        return measurements.measure(Case.of(volumeNode))
+
+    def setPsa(self, volumeNode: Node, ngPerMl: float | None) -> None:
+        """The serum PSA for this volume's PSA density."""
+        if ngPerMl is not None and not 0 <= ngPerMl < np.inf:
+            raise psl.Refusal(_("That is not a PSA: give a number in ng/mL."))
+        Case.of(volumeNode).psa = None if ngPerMl is None else float(ngPerMl)
+
+    def setScale(self, volumeNode: Node, spacingMm: Point) -> None:
+        """Set the true pixel size along i, j and, in a volume, k."""
+        calibration.setScale(_checkedCase(volumeNode), spacingMm)
+
+    def setScaleFromLine(self, volumeNode: Node, endsRAS: Any, lengthMm: float) -> None:
+        """Set the scale from two points, or a line node, whose true distance is known."""
+        ends = _ijk(volumeNode, endsRAS)
+        calibration.setScaleFromLine(_checkedCase(volumeNode), ends, lengthMm)
+
+    def setOrientation(self, volumeNode: Node, code: str | None) -> None:
+        """Say in which of the patient's directions i, j and k run, such as "LPS". None trusts the header."""
+        calibration.setOrientation(_checkedCase(volumeNode), code)
+
+    def export(self, volumeNode: Node, *paths: str | Path) -> None:
+        """Write the result, edits included, in the format of each path's ending and the file's own frame."""
+        from ProstateSegmentationLib.io.write import write_result
+
+        write_result(*saving.snapshot(Case.of(volumeNode)), paths)
+
+    def addToTrainingSet(self, volumeNode: Node, folder: str | Path, patient: str | None = None) -> str:
+        """Store the image and its segment, and give the case's name. A DICOM source tells the patient."""
+        return addLabelled(folder, saving.labelledScan(Case.of(volumeNode)), patient)
+
+    def train(
+        self, folder: str | Path, method: str = "deformable", preset: str | None = None, *arguments: str
+    ) -> training.Training:
+        """Start adapting the bundled model to a training set. ``arguments`` go to ``prostate-seg train``."""
+        training.ensurePackages(preset)
+        return training.Training(Path(folder).absolute(), method, preset, arguments)
+
+
+def sample(kind: str) -> LabelledScan:
+    """A simulated scan with its true gland."""
+    from ProstateSegmentationLib import simulation
+
+    if kind == "volume":
+        return simulation.simulate_volume(
+            _SAMPLE_SEED, geometry="side-fire", spacing_mm=(0.6,) * 3, clear=True
+        )
+    if kind == "image":
+        return simulation.simulate_frame(_SAMPLE_SEED, geometry="side-fire", pixel_mm=0.25, clear=True)
+    if kind == "cine":
+        levels = 0.5 * np.sin(np.linspace(0, 2 * np.pi, 24, endpoint=False))
+        return simulation.simulate_cine(_SAMPLE_SEED, levels, geometry="side-fire", pixel_mm=0.3, clear=True)
+    raise psl.Refusal(_("There is no such sample: choose volume, image or cine."))
+
+
+def addLabelled(folder: str | Path, labelled: LabelledScan, patient: str | None) -> str:
+    from ProstateSegmentationLib.cohort.training_set import add_case
+
+    return add_case(folder, labelled, patient or saving.dicomPatient(labelled.scan.sources))
+
+
+def _checkedCase(volume: Node) -> Case:
+    """Checked first, so that the file never overrules what the user says."""
+    case = Case.of(volume)
+    source.check(case)
+    return case
+
+
+def _options(
+    method: str | None, model: str | Path | None, preset: str | None, stack: bool = False
+) -> Options:
+    return Options(method, None if model is None else str(model), preset, stack)
+
+
+def _centerIjk(volume: Node, centerRAS: Any) -> Array:
+    single = centerRAS is not None and not isinstance(centerRAS, slicer.vtkMRMLMarkupsNode)
+    return _ijk(volume, [centerRAS] if single else centerRAS)[-1:]
+
+
+def _ijk(volume: Node, positions: Sequence[Point] | Node | None) -> Array:
+    Case.of(volume)
+    if isinstance(positions, slicer.vtkMRMLMarkupsNode):
+        markups, world = positions, np.zeros(placedPositions(positions).shape)
+        for local, target in zip(placedPositions(markups), world, strict=True):
+            markups.TransformPointToWorld(local, target)
+        return worldToIjk(volume, world)
+    try:
+        world = np.array(
+            [[float(value) for value in point] for point in ([] if positions is None else positions)]
+        )
+    except (TypeError, ValueError):
+        world = np.full((1, 1), np.nan)
+    if len(world) and (world.shape[1] != 3 or not np.isfinite(world).all()):
+        raise psl.Refusal(_("That is not a position: give three numbers, world RAS in mm."), "click")
+    return worldToIjk(volume, world)

@@ -1,0 +1,200 @@
+"""A case's result in the scene: putting it there, and keeping it true to edits and to the volume."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+
+from ProstateSegmentationLib import __version__, measure
+from ProstateSegmentationLib.arrays import Array, transform
+from ProstateSegmentationLib.result import Result
+
+from . import drawing, scans
+from .case import CALIPER_ROLES, DRAWN_ROLES, POINT_ROLES, Case
+from .geometry import Node, Placement, axesOf, gridOf, ijkToWorld, moved, vtkMatrix
+from .labelmap import SEGMENT_ID, Labelmap, Record, readLabelmap, writeLabelmap
+
+
+class Outputs(NamedTuple):
+    """``model`` is a model node, or in 2D a closed curve. ``result`` is in the world's LPS mm."""
+
+    segmentation: Node
+    model: Node
+    result: Result
+
+
+def show(case: Case, result: Result, image: int) -> Outputs:
+    """Put a result, in the own frame, of the image with that fingerprint into the case's nodes."""
+    volume, placement = case.volume, Placement.of(case.volume)
+    kept = keepEdits(case)
+    segmentation = segmentationNode(case)
+    for node in case.nodes("segmentation", *DRAWN_ROLES):
+        node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+    labelmap = Labelmap.cut(result.mask, gridOf(volume))
+    segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+    writeLabelmap(segmentation, labelmap)
+    recordOf(volume, result, labelmap, image).write(segmentation)
+    drawing.draw(case, result, labelmap, placement)
+    warnings = [*result.warnings, *placementNotes(placement), *kept]
+    model = case.node("surface") or case.node("contour")
+    return Outputs(segmentation, model, replace(moved(result, placement.ownToWorldLps), warnings=warnings))
+
+
+def segmentationNode(case: Case) -> Node:
+    if node := case.node("segmentation"):
+        return node
+    node = case.add("segmentation", "vtkMRMLSegmentationNode", case.named(_("prostate")))
+    node.GetDisplayNode().SetOpacity2DFill(0.15)  # the echoes inside must stay readable
+    node.GetDisplayNode().SetSliceIntersectionThickness(2)
+    return node
+
+
+def recordOf(volume: Node, result: Result, labelmap: Labelmap, image: int) -> Record:
+    clicks = transform(
+        np.linalg.inv(result.index_to_lps), np.vstack([result.center_lps, result.boundary_lps])
+    )
+    world = ijkToWorld(volume, clicks)
+    return Record(
+        version=__version__,
+        method=result.method,
+        preset=result.preset,
+        model=result.model,
+        centerRAS=world[0].tolist(),
+        boundaryRAS=world[1:].tolist(),
+        centerIjk=clicks[0].tolist(),
+        boundaryIjk=clicks[1:].tolist(),
+        patientAxes=(result.to_patient @ axesOf(result.index_to_lps)).tolist(),
+        solid=result.volume_ml is not None,
+        confidence=float(result.confidence),
+        warnings=list(result.warnings),
+        image=image,
+        mask=labelmap.fingerprint,
+    )
+
+
+def placementNotes(placement: Placement) -> list[str]:
+    note = _("The image is under a non-linear transform, so the gland was measured without that warp.")
+    return [note] if placement.warped else []
+
+
+def isEdited(segmentation: Node) -> bool:
+    """Whether the prostate segment holds work of the user's."""
+    labelmap, record = readLabelmap(segmentation), Record.of(segmentation)
+    if labelmap is None or not labelmap.mask.size:
+        return False
+    return record is None or labelmap.fingerprint != record.mask
+
+
+def isStale(case: Case) -> bool:
+    """Whether the volume node has gone on to another image since it was segmented."""
+    record = Record.of(case.node("segmentation"))
+    return record is not None and record.image != scans.imageFingerprint(case.volume)
+
+
+def keepEdits(case: Case) -> list[str]:
+    """Move an edited segment into a hidden node of its own, and say so."""
+    source = case.node("segmentation")
+    if not isEdited(source):
+        return []
+    copy = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", case.named(_("prostate (edited)")))
+    copy.CreateDefaultDisplayNodes()
+    copy.SetDisplayVisibility(False)
+    copy.SetAndObserveTransformNodeID(source.GetTransformNodeID())
+    copy.SetReferenceImageGeometryParameterFromVolumeNode(case.volume)
+    copy.GetSegmentation().CopySegmentFromSegmentation(source.GetSegmentation(), SEGMENT_ID)
+    case.file(copy, besideSource=True)
+    source.GetSegmentation().ClearSegment(SEGMENT_ID)
+    return [_('Your edited version is kept in the scene as "{name}".').format(name=copy.GetName())]
+
+
+def stickToVolume(case: Case, wholeSequence: bool = False) -> None:
+    """Keep points and results on their voxels when the volume gets another grid or parent transform."""
+    volume, before = case.volume, case.attached
+    grid, parent = gridOf(volume), volume.GetTransformNodeID()
+    regridded = before is not None and not np.allclose(before, grid, rtol=1e-6, atol=1e-6)
+    if not regridded and before is not None and case.state.GetNodeReferenceID("parent") == parent:
+        return
+    case.attached = grid
+    case.state.SetNodeReferenceID("parent", parent)
+    nodes = case.nodes(*POINT_ROLES, "ruler")
+    if wholeSequence or not isStale(case):
+        nodes += case.nodes("segmentation", *DRAWN_ROLES)
+    for node in nodes:
+        node.SetAndObserveTransformNodeID(parent)
+    if not regridded:
+        return
+    if wholeSequence:
+        nodes += scans.itemsOf(case.node("segmentation"))
+    change = vtkMatrix(grid @ np.linalg.inv(before))
+    for node in nodes:
+        labelmap = readLabelmap(node) if node.IsA("vtkMRMLSegmentationNode") else None
+        if labelmap is None or not np.allclose(labelmap.grid, grid, atol=1e-4):  # or it was hardened too
+            node.ApplyTransformMatrix(change)
+    case.drawnFor = None
+
+
+@dataclass(frozen=True, eq=False)
+class Current:
+    """The segment as it is now, with its outline, diameters and table brought up to date."""
+
+    case: Case
+    record: Record
+    labelmap: Labelmap
+    placement: Placement
+
+    @classmethod
+    def of(cls, case: Case) -> "Current | None":
+        stickToVolume(case)
+        node = case.node("segmentation")
+        record, labelmap = Record.of(node), readLabelmap(node)
+        if record is None or labelmap is None:
+            case.remove("table", *DRAWN_ROLES)
+            return None
+        current = cls(case, record, labelmap, Placement.of(node))
+        roles = ("surface", *CALIPER_ROLES) if record.solid else ("contour", *CALIPER_ROLES[:2])
+        deleted = labelmap.mask.size and len(case.nodes(*roles)) < len(roles)
+        if deleted or case.drawnFor != drawing.drawingKey(labelmap, current.placement):
+            current._redraw()
+        return current
+
+    @property
+    def edited(self) -> bool:
+        return self.labelmap.fingerprint != self.record.mask
+
+    def result(self, mask: Array, indexToLocal: Array) -> Result:
+        """In the own frame, with that mask: the segment's box, or the whole of the volume's grid."""
+        case, record, placement = self.case, self.record, self.placement
+        toOwn, volumeToOwn = placement.localToOwn @ self.labelmap.grid, scans.indexToOwn(case.volume)
+        toPatient = record.patientAxes @ axesOf(volumeToOwn).T
+        axis = 2 if scans.isFlat(case.volume) else measure.axial_axis(toOwn, toPatient)
+        # Painting on more slices makes a solid of one slice; a flat image stays flat.
+        solid = record.solid or (self.labelmap.mask.shape[2 - axis] > 1 and not scans.isFlat(case.volume))
+        areaMm2 = np.count_nonzero(self.labelmap.mask) * measure.pixel_area_mm2(toOwn, axis)
+        return Result(
+            mask=mask,
+            surface=drawing.drawnSurface(case, placement),
+            index_to_lps=placement.localToOwn @ indexToLocal,
+            to_patient=toPatient,
+            volume_ml=measure.volume_ml(self.labelmap.mask, toOwn) if solid else None,
+            area_mm2=None if solid else float(areaMm2),
+            calipers_lps=drawing.drawnCalipers(case, placement),
+            confidence=record.confidence,
+            warnings=[*record.warnings, *placementNotes(placement)],
+            center_lps=transform(volumeToOwn, record.centerIjk),
+            boundary_lps=transform(volumeToOwn, np.reshape(record.boundaryIjk, (-1, 3))),
+            method=record.method,
+            preset=record.preset,
+            model=record.model,
+        )
+
+    def boxed(self) -> Result:
+        return self.result(self.labelmap.mask, self.labelmap.boxToLocal)
+
+    def _redraw(self) -> None:
+        from ProstateSegmentationLib.edited import edited_result
+
+        mask = self.labelmap.mask if self.labelmap.mask.size else np.zeros((1, 1, 1), np.uint8)
+        result = edited_result(self.boxed(), mask[0] if scans.isFlat(self.case.volume) else mask)
+        drawing.draw(self.case, result, self.labelmap, self.placement)

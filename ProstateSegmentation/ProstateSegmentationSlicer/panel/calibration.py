@@ -1,0 +1,108 @@
+"""The remedies for a wrong scale and wrong axes."""
+
+from slicer.i18n import tr as _
+
+from ProstateSegmentationLib.messages import Refusal
+
+from .. import calibration, scans
+from ..points import placedPositions
+from . import views
+from .section import Section
+from .words import Notice, typedNumber
+
+_SIDES_RAS = ((0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0), (0, 0, -1), (0, 0, 1))  # as the boxes list them
+
+
+class CalibrationSection(Section):
+    def setup(self) -> None:
+        ui = self.ui
+        self._fields, self._shownSteps = (ui.spacingIEdit, ui.spacingJEdit, ui.spacingKEdit), None
+        self.onClick(ui.rulerButton, self._toggleRuler)
+        self.onClick(ui.applyRulerButton, self._applyRuler)
+        self.onClick(ui.applySpacingButton, self._applySpacing)
+        self.onClick(ui.applyOrientationButton, self._applyOrientation)
+        self.onClick(ui.resetOrientationButton, lambda: self._orient(None))
+
+    def caseChanged(self) -> None:
+        self.ui.rulerEdit.text, self._shownSteps = "", None
+        self.ui.probeBox.currentIndex, self.ui.baseBox.currentIndex = 0, len(_SIDES_RAS) - 1
+
+    def update(self) -> None:
+        ui, case = self.ui, self.panel.case
+        ui.scaleSection.enabled = ui.orientationSection.enabled = bool(case)
+        steps = ["", "", ""]
+        if case:
+            flat = scans.isFlat(case.volume)
+            ui.rulerButton.checked = views.isPlacing(case.node("ruler"))
+            ui.applyRulerButton.enabled = len(placedPositions(case.node("ruler"))) == 2
+            ui.baseBox.enabled = not flat
+            ui.resetOrientationButton.enabled = case.patientAxes is not None
+            ui.spacingKEdit.enabled = not flat or self._mayBeVolume()
+            if not scans.lacksScale(case):  # a stand-in must not pass for a suggestion
+                steps[: 2 if flat else 3] = [
+                    f"{mm:.4g}" for mm in scans.stepsMm(case.volume)[: 2 if flat else 3]
+                ]
+        if steps != self._shownSteps:  # or typing would be overwritten
+            self._shownSteps = steps
+            for field, text in zip(self._fields, steps, strict=True):
+                field.text = text
+
+    def askForScale(self) -> None:
+        self.ui.scaleSection.collapsed = False
+        self._drawRuler()
+
+    def askForOrientation(self) -> None:
+        self.ui.orientationSection.collapsed = False
+
+    def _mayBeVolume(self) -> bool:
+        """Frames from a file that does not say whether they are slices or moments."""
+        return bool(self.case.unscaled) and not self.case.unscaled["kindKnown"]
+
+    def _toggleRuler(self) -> None:
+        if views.isPlacing(self.case.node("ruler")):
+            views.stopPlacing()
+        else:
+            self._drawRuler()
+
+    def _drawRuler(self) -> None:
+        self.case.remove("ruler")
+        ruler = self.case.add("ruler", "vtkMRMLMarkupsLineNode", _("Known length"))
+        ruler.GetMeasurement("length").SetEnabled(False)  # until there is a scale, it would be a wrong one
+        views.startPlacing(ruler)
+        text = _(
+            "Click both ends of a known distance, such as the depth ruler. Type its length, and press Apply."
+        )
+        self.panel.notice = Notice(text, calm=True)
+
+    def _applyRuler(self) -> None:
+        lengthMm = typedNumber(self.ui.rulerEdit.text)
+        if not lengthMm:
+            raise Refusal(_("The line's true length is missing: type it in mm."))
+        self.logic.setScaleFromLine(self.case.volume, self.case.node("ruler"), lengthMm)
+        self._scaled()
+
+    def _applySpacing(self) -> None:
+        across, down, through = (typedNumber(field.text) for field in self._fields)
+        if not across:
+            raise Refusal(_("The pixel size is missing: type it in mm."))
+        steps = [across, across if down is None else down] + ([] if through is None else [through])
+        if len(steps) == 3 and self._mayBeVolume():
+            self.panel.image.reload(steps)
+        else:
+            self.logic.setScale(self.case.volume, steps)
+            self._scaled()
+
+    def _scaled(self) -> None:
+        self.panel.stopPlacing()
+        self.case.remove("ruler")
+        self.ui.scaleSection.collapsed = True
+        views.showVolume(self.case.volume)
+        self.panel.gland.refitIfStarted()
+
+    def _applyOrientation(self) -> None:
+        sides = [_SIDES_RAS[box.currentIndex] for box in (self.ui.probeBox, self.ui.baseBox)]
+        self._orient(calibration.orientationCode(self.case, *sides))
+
+    def _orient(self, code: str | None) -> None:
+        self.logic.setOrientation(self.case.volume, code)
+        self.panel.gland.refitIfStarted()

@@ -1,0 +1,172 @@
+"""Steps 2 and 3: the centre, the boundary points, and the fit that follows every change to them."""
+
+from typing import Any
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+
+import ProstateSegmentationLib as psl
+
+from .. import outputs
+from ..fit import Fit
+from ..geometry import ijkToWorld
+from ..labelmap import SEGMENT_ID, Record
+from ..points import Points, pointsNode, readPoints, writePoints
+from . import views
+from .section import Section
+from .words import Notice
+
+
+class GlandSection(Section):
+    def setup(self) -> None:
+        ui = self.ui
+        self.onClick(ui.centerButton, lambda: self._toggle("center"))
+        self.onClick(ui.boundaryButton, lambda: self._toggle("boundary"))
+        self.onClick(ui.findButton, self._find)
+        self.onClick(ui.undoButton, self._undo)
+        self.onClick(ui.clearButton, lambda: writePoints(self.case, Points.of(readPoints(self.case).center)))
+        self.onClick(ui.editorButton, self._openEditor)
+        self.caseChanged()
+
+    def caseChanged(self) -> None:
+        self._history: list[Points] = []
+        self._dragging = self._finding = False
+        if self.panel.case:
+            outputs.stickToVolume(self.case)
+        self.adoptPoints()
+
+    def adoptPoints(self) -> None:
+        """Take the points as they are, with no fit and no step to undo."""
+        self._settled = self._tried = readPoints(self.case) if self.panel.case else Points.of()
+
+    def onDragStarted(self, *_event: Any) -> None:
+        self._dragging = True
+
+    def onDragEnded(self, *_event: Any) -> None:
+        self._dragging = False
+        self.panel.lookSoon()
+
+    def invite(self) -> None:
+        """An image without a result waits for its click, with no button to press first."""
+        if self.panel.entered and not self._started():
+            self.placeCenter()
+
+    def placeCenter(self) -> None:
+        views.startPlacing(pointsNode(self.case, "center"))
+
+    def keepUp(self) -> None:
+        case = self.case
+        outputs.stickToVolume(case)
+        points = readPoints(case)
+        writePoints(case, points)  # a new centre takes the place of the old one
+        if not self._dragging and not points.sameAs(self._settled):
+            if len(self._settled.center):
+                self._history.append(self._settled)
+            self._settled = points
+        if points.sameAs(self._tried) or (self.panel.jobs.busy and not self._mayInterrupt()):
+            return
+        self._tried, self.panel.notice = points, None
+        if len(points.center) and not self._isShown(points):
+            self.refit()
+
+    def _mayInterrupt(self) -> bool:
+        """New points wait for the fit under way, but not for a pause in a stream of volumes."""
+        return self.ui.followCheck.checked and not self._dragging
+
+    def _isShown(self, points: Points) -> bool:
+        """As after a call from the console, which moves the points to its own result."""
+        record = Record.of(self.case.node("segmentation"))
+        if record is None or outputs.isStale(self.case):
+            return False
+        return points.sameAs(Points.of(record.centerIjk, record.boundaryIjk))
+
+    def _started(self) -> bool:
+        return bool(len(readPoints(self.case).center) or self.case.node("segmentation"))
+
+    def refitIfStarted(self) -> None:
+        """After a change of method, model, scale or orientation."""
+        if self._started():
+            self.refit()
+        else:
+            self.invite()
+
+    def refitOverEdits(self) -> None:
+        self.refit(self._finding, overEdits=True)
+
+    def refit(self, find: bool = False, overEdits: bool = False) -> None:
+        case, self._finding = self.case, find
+        if not overEdits and outputs.isEdited(case.node("segmentation")):
+            self.panel.notice = Notice(
+                _("You have edited this outline by hand, so it was not fitted again."), "refit"
+            )
+            return
+        points, record = readPoints(case), Record.of(case.node("segmentation"))
+        if record and outputs.isStale(case):  # those points were on another frame's boundary
+            points = points.without(np.reshape(record.boundaryIjk, (-1, 3)))
+            writePoints(case, points)
+            self.adoptPoints()
+        options = self.panel.image.options()
+        fit = Fit(case, Points.of((), points.boundary) if find else points, options, detached=True)
+        self.panel.cine.restart()
+        self.panel.jobs.start(
+            _("Segmenting"), lambda _progress: fit.run(), lambda result: self._show(fit, result)
+        )
+
+    def _show(self, fit: Fit, result: psl.Result) -> None:
+        case, first = self.case, self.panel.measured is None
+        case.options = fit.options
+        self.panel.announceKept()
+        fit.show(result)
+        center = fit.scan.ijk(result.center_lps)
+        found = not len(fit.points.center) and len(result.surface.vertices)
+        if found:
+            self._tried = Points.of(center, fit.points.boundary)
+            writePoints(case, Points.of(center, readPoints(case).boundary))
+        if first or found:
+            views.lookAt(ijkToWorld(case.volume, [center])[0])
+
+    def update(self) -> None:
+        ui, case, measured = self.ui, self.panel.case, self.panel.measured
+        ui.glandGroup.enabled = bool(case)
+        ui.correctGroup.enabled = bool(case) and self._started()
+        ui.centerButton.checked = bool(case) and views.isPlacing(self.case.node("center"))
+        ui.boundaryButton.checked = bool(case) and views.isPlacing(self.case.node("boundary"))
+        ui.undoButton.enabled = bool(self._history)
+        ui.clearButton.enabled = bool(len(self._settled.boundary))
+        ui.editorButton.enabled = ui.exportButton.enabled = measured is not None
+        ui.hintLabel.text = hint = self._hint()
+        ui.hintLabel.visible = bool(hint)
+
+    def _hint(self) -> str:
+        if not self.panel.case:
+            return _("Load a scan, or try a sample.")
+        if self.ui.centerButton.checked:
+            return _("Click in the middle of the prostate, in any view.")
+        if self.panel.measured is None and outputs.isStale(self.case) and not self.ui.followCheck.checked:
+            return _(
+                "The image has changed since it was segmented. Click the centre again, or turn on Follow."
+            )
+        return ""
+
+    def _toggle(self, role: str) -> None:
+        if views.isPlacing(self.case.node(role)):
+            views.stopPlacing()
+        else:
+            views.startPlacing(pointsNode(self.case, role), several=role == "boundary")
+
+    def _find(self) -> None:
+        self.panel.stopPlacing()
+        self.refit(find=True)
+
+    def _undo(self) -> None:
+        self._settled = self._history.pop()
+        writePoints(self.case, self._settled)
+
+    def _openEditor(self) -> None:
+        self.panel.cine.stopFollowing()
+        slicer.util.selectModule("SegmentEditor")
+        editor = slicer.util.getModuleWidget("SegmentEditor").editor
+        editor.setSegmentationNode(self.case.node("segmentation"))
+        editor.setSourceVolumeNode(self.case.volume)
+        editor.setCurrentSegmentID(SEGMENT_ID)

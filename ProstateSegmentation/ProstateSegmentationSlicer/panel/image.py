@@ -1,0 +1,152 @@
+"""Step 1: loading or choosing the image, and the method that suits it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from ProstateSegmentationLib.arrays import Point
+from ProstateSegmentationLib.io.read import SCAN_ENDINGS
+from ProstateSegmentationLib.messages import Refusal
+
+from .. import scans, source
+from ..case import POINT_ROLES, Case, Options
+from ..geometry import Node
+from ..logic import sample
+from . import views
+from .section import Section, remember, setting
+
+_METHODS = (("deformable", False), ("aam", False), ("aam", True))  # method and stack, as the box lists them
+
+
+class ImageSection(Section):
+    imported = False  # whether a scene has just been opened
+
+    def setup(self) -> None:
+        ui = self.ui
+        ui.volumeSelector.setMRMLScene(slicer.mrmlScene)
+        # The selector also signals while a scene loads, and when its node is deleted.
+        ui.volumeSelector.connect("currentNodeChanged(vtkMRMLNode*)", self.panel.lookSoon)
+        self.panel.connect(ui.methodBox, "activated(int)", self._onMethod)
+        self.onClick(ui.loadButton, self._askForFile)
+        self.onClick(ui.loadFolderButton, self._askForFolder)
+        self.onClick(ui.sampleButton, lambda: self.loadSample("volume"))
+
+    def keepUp(self) -> None:
+        case, chosen = self.panel.case, self.ui.volumeSelector.currentNode()
+        for orphan in Case.all():
+            if not orphan.volume:
+                orphan.setVisible(False)
+                orphan.remove(*POINT_ROLES, "ruler")
+                slicer.mrmlScene.RemoveNode(orphan.state)
+        if self.imported:
+            self.imported = False
+            self.choose(self.logic.getParameterNode().GetNodeReference("volume") or chosen, show=False)
+        elif case and not (case.state.GetScene() and case.volume):
+            self.choose(None)  # and not the next patient, to whom the selector has moved
+        elif chosen is not (case.volume if case else None):
+            self.choose(chosen)
+
+    def chooseLikely(self) -> None:
+        """On opening the module: the image that it had, or else the one in the views."""
+        if self.panel.case:
+            self.panel.gland.invite()
+            return
+        volume = self.logic.getParameterNode().GetNodeReference("volume")
+        volume = volume or slicer.mrmlScene.GetNodeByID(views.selection().GetActiveVolumeID() or "")
+        self.choose(volume, show=False)
+
+    def choose(self, volume: Node, show: bool = True) -> None:
+        self.ui.volumeSelector.setCurrentNode(volume)
+        volume = self.ui.volumeSelector.currentNode()
+        try:
+            self.panel.select(volume)
+        except Refusal:
+            self.ui.volumeSelector.setCurrentNode(None)
+            raise
+        if not volume:
+            return
+        if show:
+            views.showVolume(volume)
+        case, path = self.case, source.sourcePath(self.case)
+
+        def ready(reading: source.Reading | None = None) -> None:
+            if not case.checked:
+                source.compare(case, reading)
+                if case.notes:
+                    views.showVolume(volume)
+            if volume.GetImageData():
+                scans.scanOf(case)
+            self.panel.gland.invite()
+
+        if case.checked or not path:
+            ready()
+        else:
+            self.panel.jobs.start(
+                _("Checking the image against its file"), lambda _p: source.readSource(path), ready
+            )
+
+    def load(self, path: str | Path, spacing: Point | None = None) -> None:
+        def add(reading: source.Reading) -> None:
+            volume = source.addReading(reading)
+            Case.of(volume).statedScale = spacing is not None
+            self.choose(volume)
+
+        self.panel.jobs.start(_("Loading"), lambda _progress: source.read(path, spacing), add)
+
+    def reload(self, spacing: Point | None = None) -> None:
+        if not (path := source.sourcePath(self.case)):
+            raise Refusal(_("The image's file is no longer where it was: find it with Load file."))
+        self.load(path, spacing)
+
+    def loadSample(self, kind: str) -> None:
+        self.panel.jobs.start(
+            _("Simulating a scan"),
+            lambda _progress: sample(kind).scan,
+            lambda scan: self.choose(self.logic.addScan(scan, _("Simulated sample"))),
+        )
+
+    def options(self) -> Options:
+        """The case's own choices or, until it has any, those that suit it."""
+        options = self.case.options
+        method = "aam" if scans.isFlat(self.case.volume) or options.stack else options.method or "deformable"
+        stack = options.stack and not scans.isFlat(self.case.volume)
+        own = self.case.chosen and method == (options.method or method)
+        return Options(method, options.model if own else setting(f"model/{method}"), options.preset, stack)
+
+    def update(self) -> None:
+        case = self.panel.case
+        self.ui.methodBox.enabled = bool(case) and not scans.isFlat(self.case.volume)
+        if case:
+            options = self.options()
+            self.ui.methodBox.currentIndex = _METHODS.index((options.method, options.stack))
+
+    def _onMethod(self) -> None:
+        method, stack = _METHODS[self.ui.methodBox.currentIndex]
+        options = self.options()
+        model = options.model if method == options.method else setting(f"model/{method}")
+        self.case.options = replace(options, method=method, stack=stack, model=model)
+        self.panel.gland.refitIfStarted()
+
+    def _askForFile(self) -> None:
+        patterns = " ".join(f"*{ending}" for ending in SCAN_ENDINGS)
+        filters = f"{_('All files')} (*);;{_('Scans')} ({patterns})"  # DICOM files often have no ending
+        self._loadChosen(
+            qt.QFileDialog.getOpenFileName(
+                self.panel.form, _("Load a scan"), setting("folder") or "", filters
+            )
+        )
+
+    def _askForFolder(self) -> None:
+        self._loadChosen(
+            qt.QFileDialog.getExistingDirectory(
+                self.panel.form, _("Load a DICOM series"), setting("folder") or ""
+            )
+        )
+
+    def _loadChosen(self, path: str) -> None:
+        if path:
+            remember("folder", Path(path).parent)
+            self.load(path)

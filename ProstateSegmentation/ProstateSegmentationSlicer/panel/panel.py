@@ -1,0 +1,245 @@
+"""The panel's frame: the chosen image, the notice, and the events that keep the sections up to date.
+
+Events only ask for a look at the scene, which a timer takes once they have passed. So no handler runs inside
+one of Slicer's own, a burst of events costs one look, and nothing depends on their order.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+from slicer.util import VTKObservationMixin
+
+from ProstateSegmentationLib.messages import Refusal
+
+from .. import measurements, outputs
+from ..case import POINT_ROLES, Case
+from ..geometry import Node
+from ..logic import ProstateSegmentationLogic
+from . import views
+from .calibration import CalibrationSection
+from .cine import CineSection
+from .gland import GlandSection
+from .image import ImageSection
+from .jobs import Jobs
+from .models import ModelSection
+from .results import ResultSection
+from .training import TrainingSection
+from .words import Notice, noticeOf, refusalNotice
+
+_AFTER_EDIT_MS = 150  # a surface is made again when the brush rests, not at every stroke
+# Translucent, to suit Slicer's light and dark themes alike.
+_NOTICE_STYLE = "#noticeFrame {{ background: rgba({rgb}, 50); border: 1px solid rgb({rgb}); }}"
+_CALM, _WARNING = "70, 140, 220", "235, 155, 0"
+
+
+class Panel(VTKObservationMixin):
+    def __init__(self, form: Any) -> None:
+        super().__init__()
+        self.form, self.ui = form, slicer.util.childWidgetVariables(form)
+        self.logic = ProstateSegmentationLogic()
+        self.case: Case | None = None
+        self.measured: measurements.Measurements | None = None
+        self.notice: Notice | None = None
+        self.entered = False
+        self._watched: list[tuple[Node, int, Callable[..., None]]] = []
+        self._resultChanged, self._shownRemedy = True, None
+        self._timer = qt.QTimer()
+        self.jobs = Jobs(self.ui, self.guarded)
+        self.image, self.gland = ImageSection(self), GlandSection(self)
+        self.cine, self.calibration = CineSection(self), CalibrationSection(self)
+        self.models, self.training = ModelSection(self), TrainingSection(self)
+        self.sections = (
+            self.image,
+            self.gland,
+            ResultSection(self),
+            self.cine,
+            self.calibration,
+            self.models,
+            self.training,
+        )
+        self.remedies: dict[str | None, tuple[str, Callable[[], None]]] = {
+            "spacing": (_("Set the scale"), self.calibration.askForScale),
+            "orientation": (_("Set the orientation"), self.calibration.askForOrientation),
+            "click": (_("Click the centre"), self.gland.placeCenter),
+            "reload": (_("Load the file again"), self.image.reload),
+            "refit": (_("Fit again, and keep a copy of my edits"), self.gland.refitOverEdits),
+        }
+        self._timer.connect("timeout()", self._look)
+        self.connect(self.ui.remedyButton, "clicked()", lambda: self.remedies[self._shownRemedy][1]())
+        self.connect(self.ui.cancelButton, "clicked()", self._cancel)
+        scene = slicer.mrmlScene
+        self.addObserver(scene, scene.StartCloseEvent, self._onSceneClosing)
+        self.addObserver(scene, scene.EndImportEvent, self._onSceneImported)
+        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
+            self.addObserver(scene, event, self.resultChanged)
+        self.addObserver(views.interaction(), views.interaction().InteractionModeChangedEvent, self.lookSoon)
+        self.addObserver(views.selection(), views.selection().ActivePlaceNodeIDChangedEvent, self.lookSoon)
+        self.lookSoon()
+
+    def enter(self) -> None:
+        self.entered = True
+        self.guarded(self.image.chooseLikely)()
+
+    def exit(self) -> None:
+        """The panel goes on watching, so that the measurements follow edits in Segment Editor."""
+        self.entered = False
+        self.stopPlacing()
+
+    def cleanup(self) -> None:
+        self.ui.volumeSelector.setMRMLScene(None)
+        self.removeObservers()
+        self._timer.stop()
+        self.jobs.stop()
+        self.training.cancel()
+
+    @property
+    def idle(self) -> bool:
+        """Whether the panel has caught up with the scene."""
+        return not self.jobs.busy and not self._timer.isActive()
+
+    def connect(self, widget: Any, signal: str, action: Callable[[], None]) -> None:
+        """A user's action clears the last notice. PythonQt would let a wrong signature pass in silence."""
+
+        def act() -> None:
+            self.notice = None
+            action()
+
+        if not widget.connect(signal, self.guarded(act)):
+            raise ValueError(f"{widget.objectName} has no signal {signal}")
+
+    def guarded(self, action: Callable[[], None]) -> Callable[[], None]:
+        """The action, followed by a look at the scene. What it raises becomes a notice."""
+
+        def run() -> None:
+            self._try(action)
+            self.resultChanged()
+            self.lookSoon()
+
+        return run
+
+    def _try(self, action: Callable[[], None]) -> None:
+        try:
+            action()
+        except Refusal as refusal:
+            self.notice = refusalNotice(refusal)
+        except Exception:
+            logging.exception("ProstateSegmentation failed")
+            self.notice = Notice(
+                _("Something went wrong in this module: please report what Slicer's error log says.")
+            )
+
+    def select(self, volume: Node) -> None:
+        """Make that image's case the only one that the panel and the views show."""
+        if volume is (self.case.volume if self.case else None) and bool(volume) == bool(self.case):
+            return
+        self._leaveCase()
+        self.case = Case.of(volume) if volume else None
+        self.logic.getParameterNode().SetNodeReferenceID("volume", volume.GetID() if volume else None)
+        for case in Case.all():
+            case.setVisible(bool(volume) and case.volume is volume)
+        for section in self.sections:
+            section.caseChanged()
+
+    def announceKept(self) -> None:
+        """Call before showing a result: where that sets the user's edits aside, the notice says so."""
+        if self.case and (kept := outputs.keepEdits(self.case)):
+            self.notice = noticeOf(kept)
+
+    def stopPlacing(self) -> None:
+        if self.case and any(map(views.isPlacing, self.case.nodes(*POINT_ROLES, "ruler"))):
+            views.stopPlacing()
+
+    def lookSoon(self, *_event: Any) -> None:
+        if not self._timer.isActive() or self._timer.interval:
+            self._timer.start(0)
+
+    def resultChanged(self, *_event: Any) -> None:
+        self._resultChanged = True
+        if not self._timer.isActive():
+            self._timer.start(_AFTER_EDIT_MS)
+
+    def _leaveCase(self) -> None:
+        self.jobs.cancel()
+        self.stopPlacing()
+        self.case = self.measured = self.notice = None
+        self._watch()
+
+    def _cancel(self) -> None:
+        self.jobs.cancel()
+        self.cine.stopFollowing()
+        self.notice = Notice(_("Cancelled. The result is as it was before."))
+
+    def _onSceneClosing(self, *_event: Any) -> None:
+        self._leaveCase()
+        for section in self.sections:
+            section.caseChanged()
+
+    def _onSceneImported(self, *_event: Any) -> None:
+        self.image.imported = True
+        self.lookSoon()
+
+    def _onImageChanged(self, *_event: Any) -> None:
+        self._resultChanged = True
+        self.lookSoon()
+
+    def _look(self) -> None:
+        self._timer.stop()
+        if slicer.mrmlScene.IsBatchProcessing():  # its end asks again
+            return
+        self._try(self.image.keepUp)
+        if self.case:
+            for keepUp in (self.gland.keepUp, self.cine.keepUp, self._measure):
+                self._try(keepUp)
+        self._watch()
+        for section in self.sections:
+            self._try(section.update)
+        self._showNotice()
+
+    def _measure(self) -> None:
+        if self._resultChanged and self.case:
+            self.measured = None
+            try:
+                self.measured = measurements.measure(self.case)
+            finally:
+                self._resultChanged = False
+
+    def _watch(self) -> None:
+        wanted: list[tuple[Node, int, Callable[..., None]]] = []
+        if self.case and (volume := self.case.volume):
+            changes = ("ModifiedEvent", volume.ImageDataModifiedEvent, volume.TransformModifiedEvent)
+            wanted += [(volume, event, self._onImageChanged) for event in changes]
+            for node in self.case.nodes(*POINT_ROLES, "ruler"):
+                events = (node.PointModifiedEvent, node.PointPositionDefinedEvent, node.PointRemovedEvent)
+                wanted += [(node, event, self.lookSoon) for event in events]
+                wanted.append((node, node.PointStartInteractionEvent, self.gland.onDragStarted))
+                wanted.append((node, node.PointEndInteractionEvent, self.gland.onDragEnded))
+            for node in self.case.nodes("segmentation"):
+                kind = slicer.vtkSegmentation
+                events = (kind.SourceRepresentationModified, kind.SegmentRemoved, kind.SegmentAdded)
+                events += ("ModifiedEvent", node.TransformModifiedEvent)
+                wanted += [(node, event, self.resultChanged) for event in events]
+        for observation in self._watched:
+            if observation not in wanted:
+                self.removeObserver(*observation)
+        for observation in wanted:
+            if observation not in self._watched:
+                self.addObserver(*observation)
+        self._watched = wanted
+
+    def _showNotice(self) -> None:
+        """What the last action said, and the result's own warnings, which stay as long as it does."""
+        standing = noticeOf(self.measured.warnings if self.measured else ())
+        notices = [notice for notice in (self.notice, standing) if notice and notice.text]
+        self._shownRemedy = next((notice.remedy for notice in notices if notice.remedy), None)
+        self.ui.noticeLabel.text = "\n".join(notice.text for notice in notices)
+        self.ui.noticeFrame.visible = bool(notices)
+        style = _NOTICE_STYLE.format(rgb=_CALM if all(notice.calm for notice in notices) else _WARNING)
+        if self.ui.noticeFrame.styleSheet != style:
+            self.ui.noticeFrame.styleSheet = style
+        self.ui.remedyButton.visible = bool(self.case) and self._shownRemedy in self.remedies
+        if self._shownRemedy in self.remedies:
+            self.ui.remedyButton.text = self.remedies[self._shownRemedy][0]

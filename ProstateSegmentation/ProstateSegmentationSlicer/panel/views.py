@@ -1,0 +1,62 @@
+"""The slice and 3D views: what they show, and what a click in them does."""
+
+import numpy as np
+import slicer
+
+from ProstateSegmentationLib.arrays import Array
+
+from .. import scans
+from ..geometry import Node
+
+_CAMERA_DISTANCE_MM = 190.0  # a large gland fills the 3D view
+
+
+def showVolume(volume: Node) -> None:
+    slicer.util.setSliceViewerLayers(background=volume)
+    flat = scans.isFlat(volume)
+    if flat:  # a single frame is seen only in its own plane
+        for sliceNode in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+            sliceNode.SetOrientationToDefault()
+            sliceNode.RotateToVolumePlane(volume)
+    slicer.app.applicationLogic().FitSliceToBackground(False, not flat)
+    if browser := scans.browserOf(volume)[0]:
+        slicer.modules.sequences.showSequenceBrowser(browser)
+
+
+def lookAt(ras: Array) -> None:
+    """Take every slice through that position, and point the 3D views at it."""
+    for sliceNode in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        sliceNode.JumpSliceByOffsetting(*ras)
+    for camera in slicer.util.getNodesByClass("vtkMRMLCameraNode"):
+        away = np.subtract(camera.GetPosition(), camera.GetFocalPoint())
+        camera.SetFocalPoint(*ras)
+        camera.SetPosition(*(ras + away * _CAMERA_DISTANCE_MM / np.linalg.norm(away)))
+        camera.ResetClippingRange()
+
+
+def interaction() -> Node:
+    return slicer.app.applicationLogic().GetInteractionNode()
+
+
+def selection() -> Node:
+    return slicer.app.applicationLogic().GetSelectionNode()
+
+
+def startPlacing(markups: Node, several: bool = False) -> None:
+    """The next click in any view, or with ``several`` every click, adds a point to the markups."""
+    stopPlacing()
+    markups.SetDisplayVisibility(True)
+    selection().SetReferenceActivePlaceNodeClassName(markups.GetClassName())
+    selection().SetReferenceActivePlaceNodeID(markups.GetID())
+    interaction().SetPlaceModePersistence(int(several))
+    interaction().SetCurrentInteractionMode(interaction().Place)
+
+
+def stopPlacing() -> None:
+    if interaction().GetCurrentInteractionMode() == interaction().Place:
+        interaction().SetCurrentInteractionMode(interaction().ViewTransform)
+
+
+def isPlacing(markups: Node) -> bool:
+    placing = interaction().GetCurrentInteractionMode() == interaction().Place
+    return bool(markups) and placing and selection().GetActivePlaceNodeID() == markups.GetID()

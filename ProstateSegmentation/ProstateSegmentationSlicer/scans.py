@@ -1,0 +1,155 @@
+"""Between volume nodes and the library's scans."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkImageData
+
+from ProstateSegmentationLib.arrays import Array
+from ProstateSegmentationLib.io.intake import scan_from_array
+from ProstateSegmentationLib.io.scale import scale_refusal
+from ProstateSegmentationLib.messages import Refusal
+from ProstateSegmentationLib.scan import Region, Scan
+
+from .case import Case
+from .geometry import FLIP, Node, Placement, axesOf, gridOf, vtkMatrix
+
+_FINGERPRINT_SAMPLES = 20_000  # speckle makes any two frames differ nearly everywhere
+
+
+def voxelsOf(volume: Node) -> Array:
+    """A view (k, j, i, channels) of the node's own memory."""
+    image = volume.GetImageData()
+    scalars = image.GetPointData().GetScalars() if image else None
+    if not scalars or not scalars.GetNumberOfTuples():
+        raise Refusal(_("The volume has no image yet: load one, or wait for the stream's first frame."))
+    return vtk_to_numpy(scalars).reshape(*image.GetDimensions()[::-1], -1)
+
+
+def isFlat(volume: Node) -> bool:
+    image = volume.GetImageData()
+    return bool(image) and min(image.GetDimensions()) == 1
+
+
+def imageFingerprint(volume: Node) -> int:
+    """Tells cheaply whether the node still holds the image that was segmented."""
+    if not volume.GetImageData() or not volume.GetImageData().GetPointData().GetScalars():
+        return 0
+    values = voxelsOf(volume).ravel()
+    return zlib.crc32(values[:: values.size // _FINGERPRINT_SAMPLES | 1].tobytes())
+
+
+def indexToOwn(volume: Node) -> Array:
+    return Placement.of(volume).localToOwn @ gridOf(volume)
+
+
+def stepsMm(volume: Node) -> Array:
+    """The true size of a voxel along i, j and k."""
+    return np.linalg.norm(indexToOwn(volume)[:3, :3], axis=0)
+
+
+def browserOf(proxy: Node) -> tuple[Node, Node]:
+    """The browser that plays through this node, and the sequence that it plays; or two Nones."""
+    for browser in slicer.util.getNodesByClass("vtkMRMLSequenceBrowserNode"):
+        if proxy and browser.IsProxyNodeID(proxy.GetID()):
+            return browser, browser.GetSequenceNode(proxy)
+    return None, None
+
+
+def itemsOf(proxy: Node) -> list[Node]:
+    """The nodes of the sequence behind this one, if there is any."""
+    sequence = browserOf(proxy)[1]
+    return [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())] if sequence else []
+
+
+def lacksScale(case: Case) -> bool:
+    """Whether the volume still has the stand-in for a scale that its file does not give."""
+    return bool(case.unscaled) and np.allclose(stepsMm(case.volume), case.unscaled["steps"], rtol=1e-4)
+
+
+def checkUsable(case: Case) -> None:
+    """Refuse what the source file has shown to be wrong, unless the user has mended it since."""
+    if case.misread:
+        raise Misread(case.misread)
+    if lacksScale(case):
+        raise scale_refusal(case.unscaled["cause"], 2 if isFlat(case.volume) else 3)
+
+
+class Misread(Refusal):
+    """Slicer took a cine for a volume, or a volume for a cine."""
+
+
+def scanOf(case: Case, frame: Node = None) -> Scan:
+    """The case's volume, or one item of its sequence, in the own frame. It shares the node's pixels."""
+    checkUsable(case)
+    frame = frame or case.volume
+    voxels, toOwn = voxelsOf(frame), Placement.of(case.volume).localToOwn @ gridOf(frame)
+    if len(voxels) > 1 and isFlat(frame):
+        raise Misread(_("This single frame is stored on its side: load its file with this module's Load."))
+    steps = np.linalg.norm(toOwn[:3, : 2 if len(voxels) == 1 else 3], axis=0)
+    scan = scan_from_array(
+        voxels,
+        toOwn,
+        colour=True,
+        spacing=steps if case.statedScale else None,
+        to_patient=None if case.patientAxes is None else case.patientAxes @ axesOf(toOwn).T,
+        sources=case.sources,
+    )
+    regions = [
+        Region(range(*columns), range(*rows), toOwn @ toGrid) for columns, rows, toGrid in case.regions
+    ]
+    fileAxes = None if case.fileAxes is None else tuple(case.fileAxes)
+    return replace(scan, notes=tuple(case.notes), regions=tuple(regions), file_axes=fileAxes)
+
+
+def remember(case: Case, scan: Scan) -> None:
+    """Keep what a scan knows and a volume node cannot hold."""
+    case.sources, case.fileAxes, case.notes = list(map(str, scan.sources)), scan.file_axes, scan.notes
+    if scan.to_patient is not None:
+        case.patientAxes = scan.to_patient @ axesOf(scan.index_to_lps)
+    rememberRegions(case, scan.regions, scan.index_to_lps)
+    case.checked = True
+
+
+def rememberRegions(case: Case, regions: Sequence[Region], indexToLps: Array) -> None:
+    toGrid = np.linalg.inv(indexToLps)
+    case.regions = [
+        ((r.columns.start, r.columns.stop), (r.rows.start, r.rows.stop), toGrid @ r.index_to_lps)
+        for r in regions
+    ]
+
+
+def addScan(scan: Scan, name: str) -> Node:
+    """A volume node of the scan; of a cine, the node through which a new sequence plays."""
+    scene = slicer.mrmlScene
+    name = scene.GenerateUniqueName(name)
+    volume = scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", name)
+    _fill(volume, scan.pixels[0] if scan.kind == "cine" else scan.pixels, scan)
+    volume.CreateDefaultDisplayNodes()
+    if scan.kind == "cine":
+        sequence = scene.AddNewNodeByClass("vtkMRMLSequenceNode", _("{name} frames").format(name=name))
+        sequence.SetIndexName("frame")
+        sequence.SetIndexUnit("")
+        frame = slicer.vtkMRMLScalarVolumeNode()
+        for number, pixels in enumerate(scan.pixels):
+            _fill(frame, pixels, scan)
+            sequence.SetDataNodeAtValue(frame, str(number))
+        browser = scene.AddNewNodeByClass("vtkMRMLSequenceBrowserNode", _("{name} player").format(name=name))
+        browser.AddProxyNode(volume, sequence, False)
+        browser.SetSelectedItemNumber(0)
+    remember(Case.of(volume), scan)
+    return volume
+
+
+def _fill(volume: Node, pixels: Array, scan: Scan) -> None:
+    image = vtkImageData()
+    image.SetDimensions(scan.size.tolist())
+    kind = np.float32 if pixels.dtype == np.float16 else pixels.dtype.newbyteorder("=")  # as VTK needs
+    image.GetPointData().SetScalars(numpy_to_vtk(pixels.astype(kind, copy=False).ravel(), deep=True))
+    volume.SetIJKToRASMatrix(vtkMatrix(FLIP @ scan.index_to_lps))
+    volume.SetAndObserveImageData(image)

@@ -1,0 +1,157 @@
+"""Files behind volume nodes. Slicer's own readers take any spacing on trust, and time for space."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+
+from ProstateSegmentationLib.arrays import Array, Point
+from ProstateSegmentationLib.io.intake import scan_from_raster
+from ProstateSegmentationLib.io.itk_file import quiet_itk
+from ProstateSegmentationLib.io.raster import Raster, ending_of
+from ProstateSegmentationLib.io.read import SCAN_ENDINGS, read_raster, read_scan
+from ProstateSegmentationLib.messages import Refusal
+from ProstateSegmentationLib.scan import Scan
+
+from . import scans
+from .calibration import setSteps
+from .case import Case
+from .geometry import Node, Placement
+
+_STAND_IN_EXTENT_MM = 100.0  # of an image without a scale, while it waits for one
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file's scan. Reading touches no node, so it can run beside the window.
+
+    unscaled: why the scale is unknown, if it is; the scan then has a stand-in, only to be looked at.
+    naiveSteps: the spacing that ITK, and so Slicer, takes from the header.
+    """
+
+    path: Path
+    scan: Scan
+    unscaled: str | None = None
+    kindKnown: bool = True
+    naiveSteps: tuple[float, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.path.name[: len(self.path.name) - len(ending_of(self.path, SCAN_ENDINGS) or "")]
+
+
+def read(path: str | Path, spacing: Point | None = None) -> Reading:
+    """As ``read_scan``, but a file without a scale is read too, so that a line can be drawn on it."""
+    path = Path(path)
+    try:
+        return Reading(path, read_scan(path, spacing))
+    except Refusal as refusal:
+        if refusal.remedy != "spacing" or spacing is not None:
+            raise
+        raster = read_raster(path)
+        scan = scan_from_raster(raster, _standInSteps(raster), None)
+        return Reading(path, scan, str(refusal).rpartition(": ")[0], raster.kind is not None)
+
+
+def _standInSteps(raster: Raster) -> Array:
+    counts = np.array(raster.array.shape[2::-1])
+    solid = raster.kind == "volume" and counts[2] > 1
+    steps = np.linalg.norm(raster.index_to_lps[:3, : 3 if solid else 2], axis=0)
+    extents = steps * counts[: len(steps)]
+    return steps * _STAND_IN_EXTENT_MM / np.sort(extents)[-2]
+
+
+def addReading(reading: Reading) -> Node:
+    volume = scans.addScan(reading.scan, reading.name)
+    _noteScale(Case.of(volume), reading)
+    return volume
+
+
+def _noteScale(case: Case, reading: Reading) -> None:
+    if reading.unscaled:
+        steps = scans.stepsMm(case.volume)
+        case.unscaled = {"cause": reading.unscaled, "steps": steps, "kindKnown": reading.kindKnown}
+
+
+def sourcePath(case: Case) -> Path | None:
+    """The file, or the folder of the DICOM series, that the volume came from, if it is still there."""
+    volume = case.volume
+    files = list(case.sources)
+    if not files and (uids := volume.GetAttribute("DICOM.instanceUIDs")):
+        database = getattr(slicer, "dicomDatabase", None)  # absent until the DICOM module has started
+        files = [database.fileForInstance(uid) for uid in uids.split()] if database else []
+    if not files and (storage := (scans.browserOf(volume)[1] or volume).GetStorageNode()):
+        files = [storage.GetFileName(), *map(storage.GetNthFileName, range(storage.GetNumberOfFileNames()))]
+    if not files or not files[0] or not Path(files[0]).is_file():
+        return None
+    first = Path(files[0])
+    series = len(set(files)) > 1 and ending_of(first, SCAN_ENDINGS) in (None, ".dcm")
+    return first.parent if series else first
+
+
+def readSource(path: Path | None) -> Reading | None:
+    """None where there is nothing to check against: no file, or a format that only Slicer reads."""
+    if path is None:
+        return None
+    try:
+        reading = read(path)
+        with quiet_itk() as sitk:
+            header = sitk.ImageFileReader()
+            header.SetFileName(str(reading.scan.sources[0]))
+            header.ReadImageInformation()
+    except (Refusal, RuntimeError):
+        return None
+    return replace(reading, naiveSteps=header.GetSpacing()[: 2 if path.is_dir() else 3])
+
+
+def check(case: Case) -> None:
+    """Check a node that Slicer loaded against its file, once."""
+    if not case.checked:
+        compare(case, readSource(sourcePath(case)))
+
+
+def compare(case: Case, reading: Reading | None) -> None:
+    """Give the node what its file really says, or mark why it cannot be used."""
+    case.checked = True
+    volume = case.volume
+    if reading is None or not volume.GetImageData():
+        return
+    scan, shape, frames = reading.scan, scans.voxelsOf(volume).shape[:3], len(scans.itemsOf(volume))
+    if scan.kind == "cine" and shape == scan.pixels.shape and reading.kindKnown:
+        case.misread = _(
+            "Slicer loaded this cine as a volume, with time for depth: load its file again here."
+        )
+    elif scan.kind == "volume" and (frames, *shape) == (len(scan.pixels), 1, *scan.pixels.shape[1:]):
+        case.misread = _("Slicer loaded this volume as a sequence of frames: load its file again here.")
+    elif shape in (tuple(scan.size[::-1]), scan.pixels.shape):
+        scans.remember(case, scan)
+        _compareScale(case, reading)
+
+
+def _compareScale(case: Case, reading: Reading) -> None:
+    volume, count = case.volume, 2 if scans.isFlat(case.volume) else 3
+    shown, true = np.array(volume.GetSpacing()[:count]), reading.scan.spacing_mm[:count]
+    naive = reading.naiveSteps[:count]
+    # Slicer's DICOM module leaves a frame that it cannot calibrate at 1 mm.
+    asLoaded = np.allclose(shown[: len(naive)], naive, rtol=1e-4) or np.allclose(shown, 1)
+    sizes = {"scene": _steps(shown), "file": _steps(true)}
+    if Placement.of(volume).scales:  # a calibration, as live set-ups have
+        case.notes = []
+    elif reading.unscaled:
+        if asLoaded:
+            _noteScale(case, reading)
+    elif np.allclose(shown, true, rtol=2e-3):
+        pass
+    elif asLoaded:
+        setSteps(case, true)
+        note = _("Slicer had read the pixel size as {scene} mm. It is now {file} mm, as the file says.")
+        case.notes = [*case.notes, note.format(**sizes)]
+    else:
+        note = _("The scene's pixel size of {scene} mm was used, though the file says {file} mm")
+        case.notes = [note.format(**sizes) + ": if that is wrong, give --spacing."]
+
+
+def _steps(stepsMm: Array) -> str:
+    return " x ".join(f"{step:.3g}" for step in stepsMm)

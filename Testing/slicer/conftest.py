@@ -1,0 +1,37 @@
+"""One host for each pytest worker, and a clean scene for each test."""
+
+import logging
+
+import pytest
+
+from Testing.slicer_host import start
+
+
+@pytest.fixture
+def host(caplog):
+    """What Slicer would print and then carry on after, a test must fail on."""
+    from Testing.slicer_host.pythonqt import swallowed
+
+    host = start()
+    with host.core.complaints() as complaints:
+        yield host
+        host.close_panel()
+        host.scene.Clear()
+    host.settings.clear()
+    host.file_answers.clear()
+    errors, swallowed[:] = list(swallowed), []
+    assert not errors
+    assert not complaints
+    assert not [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+
+
+@pytest.fixture
+def logic(host):
+    return host.logic()
+
+
+@pytest.fixture
+def user(host):
+    from Testing.slicer.user import User
+
+    return User(host)

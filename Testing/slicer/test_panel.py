@@ -1,0 +1,242 @@
+"""The clinician's job in the panel."""
+
+import json
+import logging
+import threading
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+import slicer
+
+import ProstateSegmentationLib as psl
+from Testing.slicer import scenes
+from Testing.slicer.scenes import center, frame_case, mask_of, nodes, volume_case
+
+
+@pytest.fixture
+def segmented(user, logic):
+    """Patient A's volume, after the click."""
+    volume = user.choose(logic.addScan(volume_case().scan, "Patient A"))
+    user.click(center(volume_case()))
+    return volume
+
+
+def beyond_the_surface(user, mm=4.0):
+    points = slicer.util.arrayFromModelPoints(user.node("surface"))
+    return points[points[:, 0].argmax()] + (mm, 0, 0)
+
+
+def test_load_and_one_click_give_a_volume(user, tmp_path):
+    assert "not a medical device" in user.reads("disclaimerLabel")
+    user.press("loadButton", scenes.written(volume_case(), tmp_path / "Müller 1.nrrd"))
+    assert user.volume.GetName() == "Müller 1" and user.ui.methodBox.currentText.startswith("3D")
+    user.click(center(volume_case()))
+    assert user.size == pytest.approx(volume_case().mask.sum() * 0.8**3 / 1000, rel=0.2)
+    assert "ellipsoid formula" in user.reads("detailsLabel") and user.reads("noticeLabel") is None
+    assert user.ui.areasTable.model().rowCount() == user.node("table").GetNumberOfRows() > 20
+
+
+def test_the_sample_is_segmented_without_a_click(user):
+    user.press("sampleButton")
+    user.press("findButton")
+    assert 15 < user.size < 200 and user.node("center").GetNumberOfControlPoints() == 1
+
+
+def test_a_frame_gets_the_2d_model(user, logic):
+    user.choose(logic.addScan(frame_case().scan))
+    assert user.ui.methodBox.currentText.startswith("2D") and not user.ui.methodBox.enabled
+    user.click(center(frame_case()))
+    assert user.reads("sizeLabel").endswith("mm²") and not user.ui.psaRow.visible
+
+
+def test_changing_the_method_fits_again(user, segmented):
+    user.pick("methodBox", 1)
+    assert user.reads("sizeLabel").endswith("mm²")
+    user.pick("methodBox", 2)
+    assert user.reads("sizeLabel").endswith("mL")
+
+
+def test_boundary_points_are_added_dragged_removed_and_undone(user, segmented):
+    sizes, point = [user.size], beyond_the_surface(user)
+    user.press("boundaryButton")
+    user.click(point)
+    sizes.append(user.size)
+    markups = user.node("boundary")
+    markups.InvokeEvent(markups.PointStartInteractionEvent)
+    for mm in (1, 2):
+        markups.SetNthControlPointPositionWorld(0, *(point + np.array([mm, 0, 0])))
+        user.settle()
+    sizes.append(user.size)
+    markups.InvokeEvent(markups.PointEndInteractionEvent)
+    user.settle()
+    assert sizes[0] < sizes[1] < sizes[2]
+    markups.RemoveNthControlPoint(0)
+    user.settle()
+    assert user.size == sizes[0]
+    for size in sizes[::-1]:  # the drag is one step
+        user.press("undoButton")
+        assert user.size == size
+    assert not user.ui.undoButton.enabled
+
+
+def test_a_new_centre_takes_the_place_of_the_old(user, segmented):
+    user.press("centerButton")
+    user.click(center(volume_case()) + 3)
+    assert slicer.util.arrayFromMarkupsControlPoints(user.node("center")) == pytest.approx(
+        center(volume_case())[None] + 3
+    )
+
+
+def test_edits_in_segment_editor_are_measured_and_never_silently_overwritten(host, user, segmented):
+    fitted, point, segmentation = user.size, beyond_the_surface(user), user.node("segmentation")
+    user.press("editorButton")
+    assert host.selected_module == "SegmentEditor"
+    assert (host.editor.segmentation, host.editor.source) == (segmentation, segmented)
+    assert host.editor.segment_id == "Prostate"
+    edited = scenes.erase_a_side(segmentation, segmented)
+    user.settle()
+    assert user.size == pytest.approx(edited.sum() * 0.8**3 / 1000, abs=0.06)
+
+    host.open_panel()
+    user.press("boundaryButton")
+    user.click(point)
+    assert "edited" in user.reads("noticeLabel") and np.array_equal(mask_of(segmentation, segmented), edited)
+    user.press("remedyButton")
+    (kept,) = set(nodes("Segmentation")) - {segmentation}
+    assert user.size > fitted and kept.GetName() in user.reads("noticeLabel")
+    assert np.array_equal(mask_of(kept, segmented), edited)
+
+
+@pytest.mark.parametrize(("typed", "psa"), [("6.5", 6.5), ("6,5", 6.5), ("<0.1", None), ("1,250", None)])
+def test_psa_density_comes_from_a_typed_number_or_not_at_all(user, segmented, typed, psa):
+    user.type("psaEdit", typed)
+    if psa:
+        assert float(user.reads("densityLabel").split()[2]) == pytest.approx(psa / user.size, abs=0.002)
+    else:
+        assert user.reads("densityLabel") == "" and typed in user.reads("noticeLabel")
+
+
+def test_nothing_of_one_patient_is_carried_over_to_another(user, logic, segmented):
+    user.type("psaEdit", "7")
+    user.press("boundaryButton")
+    user.click(beyond_the_surface(user))
+    size, shown = user.size, [user.node(role) for role in ("segmentation", "surface", "boundary", "width")]
+
+    user.choose(logic.addScan(volume_case(1).scan, "Patient B"))
+    assert user.size is None and user.ui.psaEdit.text == "" and not user.ui.undoButton.enabled
+    assert not any(node.GetDisplayVisibility() for node in shown)
+    user.click(center(volume_case(1)))
+    assert user.node("boundary") is None and user.reads("densityLabel") == ""
+
+    user.choose(segmented)
+    assert (user.size, user.ui.psaEdit.text) == (size, "7") and all(
+        node.GetDisplayVisibility() for node in shown
+    )
+
+
+def test_deleting_the_image_does_not_move_on_to_another_patient(host, user, logic, segmented):
+    logic.addScan(volume_case(1).scan, "Patient B")
+    host.scene.RemoveNode(segmented)
+    user.settle()
+    assert user.volume is None and user.size is None and not nodes("MarkupsFiducial")
+
+
+def test_state_survives_saving_closing_and_reopening(host, user, segmented, tmp_path):
+    user.type("psaEdit", "7.25")
+    user.press("boundaryButton")
+    user.click(beyond_the_surface(user))
+    labels = ("sizeLabel", "detailsLabel", "densityLabel")
+    before = list(map(user.reads, labels))
+    host.save_scene(tmp_path / "visit.mrb")
+    host.scene.Clear()
+    user.settle()
+    assert user.size is None and user.ui.psaEdit.text == ""
+    host.load_scene(tmp_path / "visit.mrb")
+    user.settle()
+    assert list(map(user.reads, labels)) == before and user.ui.psaEdit.text == "7.25"
+    size = user.size
+    user.press("clearButton")
+    assert user.size < size and len(nodes("Segmentation")) == 1
+
+
+def test_a_refusal_is_a_plain_notice_with_its_remedy(user, logic):
+    user.choose(logic.addScan(volume_case().scan))
+    user.click(center(volume_case()) + 500)
+    assert "outside the image" in user.reads("noticeLabel") and user.size is None
+    user.press("remedyButton")
+    user.click(center(volume_case()))
+    assert user.size and user.reads("noticeLabel") is None
+
+
+def test_a_damaged_file_is_a_notice(user, tmp_path):
+    (tmp_path / "scan.nrrd").write_bytes(b"NRRD0004\nnot")
+    user.press("loadButton", tmp_path / "scan.nrrd")
+    assert "scan.nrrd" in user.reads("noticeLabel") and not nodes("ScalarVolume")
+
+
+def test_a_fault_in_the_code_is_logged_and_shown_without_a_traceback(user, segmented, monkeypatch):
+    logged = []
+    monkeypatch.setattr(logging, "exception", logged.append)
+    monkeypatch.setattr(psl, "segment", lambda *_, **__: 1 / 0, raising=False)
+    user.press("findButton")
+    assert logged and user.reads("noticeLabel").startswith("Something went wrong") and user.size
+
+
+@pytest.fixture
+def slow_fit(monkeypatch):
+    """A fit that ends only once the event is set."""
+    release, segment = threading.Event(), psl.segment
+
+    def slow(*arguments, **options):
+        release.wait(60)
+        return segment(*arguments, **options)
+
+    monkeypatch.setattr(psl, "segment", slow)
+    yield release
+    release.set()
+
+
+@pytest.mark.parametrize("interruption", ["cancel", "another image", "closing the scene"])
+def test_a_slow_fit_shows_progress_and_leaves_nothing_if_interrupted(
+    host, user, logic, slow_fit, interruption
+):
+    user.choose(logic.addScan(frame_case().scan))
+    user.click(center(frame_case()), settle=False)
+    host.wait(lambda: user.ui.progressRow.visible)
+    if interruption == "cancel":
+        user.press("cancelButton")
+    elif interruption == "another image":
+        user.choose(logic.addScan(frame_case().scan))
+    else:
+        host.scene.Clear()
+    slow_fit.set()
+    host.wait(lambda: not user.panel.jobs.running)
+    assert not nodes("Segmentation") and not user.ui.progressRow.visible
+
+
+def test_saving_writes_the_edited_gland_on_the_files_own_grid(user, tmp_path):
+    source = scenes.written(volume_case(), tmp_path / "scan.nrrd")
+    user.press("loadButton", source)
+    scenes.put_under(user.volume, scenes.turn(0, 0, 0, shift=40))
+    user.click(center(volume_case()) + 40)
+    edited = scenes.erase_a_side(user.node("segmentation"), user.volume)
+    for name in ("gland.nii.gz", "gland.json", "gland.stl", "gland.pdf", "gland"):
+        user.press("exportButton", tmp_path / name)
+        assert user.reads("noticeLabel").startswith("Saved")
+    label = sitk.ReadImage(tmp_path / "gland.nii.gz")
+    assert np.array_equal(sitk.GetArrayFromImage(label) > 0, edited)
+    assert label.GetOrigin() == pytest.approx(sitk.ReadImage(source).GetOrigin(), abs=1e-3)
+    assert json.loads((tmp_path / "gland.json").read_text())["volume_ml"] == pytest.approx(
+        user.size, abs=0.06
+    )
+    assert (tmp_path / "gland.seg.nrrd").is_file()
+    for name, refusal in (("scan.nrrd", "never replaced"), ("gland", "exists")):
+        user.press("exportButton", tmp_path / name)
+        assert refusal in user.reads("noticeLabel")
+
+
+def test_a_file_that_is_no_model_is_not_taken(user, segmented, tmp_path):
+    (tmp_path / "model.npz").write_bytes(b"nothing")
+    user.press("chooseModelButton", tmp_path / "model.npz")
+    assert "model.npz" in user.reads("noticeLabel") and "bundled" in user.reads("modelLabel")
