@@ -4,11 +4,9 @@ Pixel size, axis order and intensity range end here. A frame is a crop of the sc
 scan's own axes to one step in mm, and sampled by position in the patient's axes.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import ndimage
 
 from .arrays import Array, homogeneous, transform
 
@@ -26,24 +24,42 @@ class Frame:
 
     levels: Array
     mm_to_index: Array
+    _layers: dict[int, Array] = field(default_factory=dict, repr=False)  # padded, by count of halvings
+
+    def __post_init__(self) -> None:
+        if not self._layers:
+            # An unseen border spares sampling a test for the edge. The levels become a view, not a copy.
+            padded = self._layers[0] = np.pad(self.levels, [(1, 2)] * self.levels.ndim)
+            object.__setattr__(self, "levels", padded[(slice(1, -2),) * padded.ndim])
+
+    @property
+    def step_mm(self) -> float:
+        return float(abs(np.linalg.det(self.mm_to_index)) ** (-1 / self.levels.ndim))
 
     def moved(self, new_to_old: Array) -> "Frame":
         """The same image, addressed by positions that the homogeneous ``new_to_old`` takes to today's."""
-        frame = replace(self, mm_to_index=self.mm_to_index @ new_to_old)
-        frame.__dict__["_padded"] = self._padded
-        return frame
+        return Frame(self.levels, self.mm_to_index @ new_to_old, self._layers)
 
-    @cached_property
-    def _padded(self) -> Array:
-        """With an unseen border, so that sampling needs no test for the edge."""
-        return np.pad(self.levels, [(1, 2)] * self.levels.ndim)
+    def coarser(self, halvings: int) -> "Frame":
+        """The image down-sampled by that power of two, each voxel the mean of the seen ones in it."""
+        factor = 2**halvings
+        if halvings and halvings not in self._layers:
+            whole = np.pad(self.levels, [(0, -side % factor) for side in self.levels.shape])
+            sums = np.stack([whole, whole > 0]).astype(np.float32)
+            for axis in range(1, sums.ndim):
+                sums = np.add.reduceat(sums, np.arange(0, sums.shape[axis], factor), axis)
+            levels = sums[0] / np.maximum(sums[1], 1) * (sums[1] >= factor**whole.ndim / 2)
+            self._layers[halvings] = Frame(levels, self.mm_to_index)._layers[0]
+        padded = self._layers[halvings]
+        to_coarse = homogeneous(np.eye(padded.ndim) / factor, (1 / factor - 1) / 2)
+        return Frame(padded[(slice(1, -2),) * padded.ndim], to_coarse @ self.mm_to_index, {0: padded})
 
     def sample(self, points_mm: Array) -> tuple[Array, Array]:
         """Echo from 0 to 1, and how much of it is in the field of view, at (..., dimensions) positions.
 
         Interpolation is linear among the seen neighbours only, so the fan's rim is not a dark edge.
         """
-        padded = self._padded
+        padded = self._layers[0]
         affine = self.mm_to_index.astype(np.float32)
         points = points_mm.reshape(-1, padded.ndim).astype(np.float32, copy=False)
         index = affine[:-1, :-1] @ points.T + (affine[:-1, -1:] + 1)
@@ -139,7 +155,17 @@ def _field_of_view(image: Array, step_mm: float) -> Array:
         return np.zeros(image.shape, bool)
     common = np.bincount(((faces - low) / tolerance).astype(np.intp), minlength=900)[:900].argmax()
     surround = low + (common + 0.5) * tolerance  # not above 90 %: that is saturated tissue
-    width = 2 * round(_BLIND_MM / step_mm / 2) + 1
-    flat = ndimage.minimum_filter(abs(image - np.float32(surround)) <= tolerance, width)
+    half = max(round(_BLIND_MM / step_mm / 2), 1)
+    flat = ~_grown(abs(image - np.float32(surround)) > tolerance, half)
     # One voxel more, because resampling has mixed the surround into the fan's outermost voxels.
-    return ~ndimage.maximum_filter(flat, width + 2)
+    return ~_grown(flat, half + 1)
+
+
+def _grown(mask: Array, voxels: int) -> Array:
+    """Dilate in place by a box. Shifted slices do this some ten times faster than scipy's filters."""
+    for axis in range(mask.ndim):
+        rows = np.moveaxis(mask, axis, 0)
+        for _ in range(voxels):
+            rows[1:] |= rows[:-1].copy(order="K")
+            rows[:-1] |= rows[1:].copy(order="K")
+    return mask

@@ -29,12 +29,17 @@ class _Canvas:
 
     def __init__(self, gland: Gland, setting: Setting, points: Array, step_mm: float) -> None:
         self.gland, self.setting, self.points, self.step_mm = gland, setting, points, step_mm
-        self.left, self.front, self.up, self.distance, self.rectum = gland.place(points)
-        self.echo = np.zeros_like(self.distance)
-        self.loss = np.zeros_like(self.distance)
-        self.outside = inside(-self.distance, 0.5)
-        self.facing = self.incidence(self.distance)
+        self.left, self.front, self.up, labelled, self.rectum = gland.place(points)
+        self.echo = np.zeros_like(labelled)
+        self.loss = np.zeros_like(labelled)
+        self.facing = self.incidence(labelled)
         self.draw(0)
+        # Labellers draw through the capsule's bright echo, not along its inner foot, and round off what
+        # they cannot see. So the edge that shows lies inside the label, unevenly.
+        self.distance = (
+            labelled + self.rng.normal(0.8, 0.25) + self.rng.uniform(0.1, 0.7) * waves(self.rng, points, 28)
+        )
+        self.outside = inside(-self.distance, 0.5)
         self.patches = waves(self.rng, points, 32)
         self.mottle = self.grain(self.rng.uniform(2.5, 5))
 
@@ -68,15 +73,15 @@ def _fat(c: _Canvas) -> None:
     """Layered fat and fascia with veins in it: bright where the beam faces the layers, dull at the sides."""
     uniform, normal, contrast = c.rng.uniform, c.rng.normal, c.setting.contrast
     x, y, z = c.points
-    follow = uniform(0.3, 1)  # how far the layers follow the gland rather than the rectum
-    depth = follow * c.distance + (1 - follow) * c.rectum + uniform(0.5, 2.5) * c.patches + 0.35 * c.mottle
-    span = uniform(5, 14)
+    follow = uniform(0, 1)  # how far the layers follow the gland rather than the rectum
+    depth = follow * c.distance + (1 - follow) * c.rectum + uniform(0.7, 3.5) * c.patches + 0.4 * c.mottle
+    span = uniform(4, 12)
     layers = texture(
         c.rng, depth * (1 / uniform(1.3, 3)), (x + 0.4 * y) * (1 / span), (z + 0.4 * y) * (1 / span)
     )
     c.echo += normal(-4, 3) + uniform(1, 4) * waves(c.rng, c.points, 50) + uniform(0.5, 2.5) * c.mottle
-    c.echo += layers * uniform(1.5, 5) * (0.55 + 0.6 * c.facing) + uniform(0, 8) * (c.facing - 0.5)
-    near = band(c.distance - uniform(1, 3), uniform(2, 8))
+    c.echo += layers * uniform(1, 5) * (0.4 + 0.75 * c.facing) + uniform(0, 8) * (c.facing - 0.5)
+    near = band(c.distance - uniform(1, 3), uniform(2, 8)) * (1 - uniform(0, 1) * (1 - c.facing))
     c.echo += near * contrast * (uniform(0, 7) + uniform(0, 3.5) * c.patches)
     retzius = inside(0.5 - c.front, 0.3) * band(c.up - normal(0.05, 0.2), uniform(0.5, 1.1))
     retzius *= band(c.left, uniform(0.4, 1.3)) * inside(c.distance - uniform(5, 18), 3)
@@ -163,14 +168,20 @@ def _parenchyma(c: _Canvas) -> None:
     radii = (share - 0.7 * split, share * uniform(0.9, 1.15), share * uniform(0.9, 1.25))
     zone = ellipsoid(offsets, radii) * height + uniform(0, 1.2) * slow + 0.3 * c.mottle
     transition = inside(zone, uniform(0.5, 2.5))
-    echo = uniform(0.3, 1.3) * fine + uniform(0.3, 1.8) * slow + normal(1.5, 1.5) + 0.5 * c.mottle
-    echo += transition * (normal(-2.5, 2.5) + uniform(0.3, 2.5) * c.mottle + uniform(0, 1) * fine)
+    echo = uniform(0.4, 2) * fine + uniform(0.5, 2.5) * slow + normal(1.5, 1.5) + uniform(0.3, 1.8) * c.mottle
+    echo += uniform(0, 1.3) * c.grain(uniform(6, 10))
+    echo += transition * (normal(-2.5, 2.5) + uniform(0, 2) * c.mottle + uniform(0, 1) * fine)
     echo -= band(zone, uniform(0.7, 2)) * max(normal(2, 3.5), -2) * (1 + 0.4 * c.patches)
 
     stroma = band(c.left, uniform(0.2, 0.7)) * inside(uniform(0.35, 0.85) - c.front, 0.2)
     neck = inside(uniform(0.2, 0.75) - c.up, 0.3) * band(c.left, uniform(0.25, 1.6))
     neck *= inside(uniform(-1.2, 0) - c.front, 0.25)
     echo -= np.maximum(stroma * uniform(0, 9), neck * uniform(0, 12)) * (1 - 0.3 * transition)
+    echo -= (
+        inside(c.up + uniform(0.3, 0.9), 0.25)
+        * inside(uniform(-0.6, 0.2) - c.front, 0.3)
+        * max(normal(0, 4), 0)
+    )
     lesion = (
         (c.left - normal(0, 0.5)) ** 2 + (c.front - normal(-0.4, 0.4)) ** 2 + (c.up - normal(0, 0.5)) ** 2
     )
@@ -180,8 +191,10 @@ def _parenchyma(c: _Canvas) -> None:
     stones = inside(uniform(1.4, 4.2) - 0.75 * fine - 0.5 * c.mottle - 0.4 * slow, 0.2)
     stones *= band(zone + 1, 3.5) * band(c.left, 0.6) * inside(c.front - 0.2, 0.2) * (1 - c.outside)
     c.loss += stones * uniform(0, 5) + (1 - c.outside) * normal(0, 0.05)
-    # The edge is crisp in places and lost in others, most of all at the base and the apex.
+    c.loss += band(zone, 1.2) * band(c.incidence(zone), 0.1) * (1 - c.outside) * max(normal(0, 0.4), 0)
+    # The edge is crisp in places and lost in others, most of all at base and apex, and where beams graze it.
     blur = uniform(0.35, 0.9) + uniform(0, 2.2) * np.minimum(c.up * c.up, 1) / c.setting.contrast
+    blur += uniform(0, 2) * band(c.facing, 0.35) / c.setting.contrast
     c.fill(inside((c.distance + uniform(0, 0.45) * c.mottle) / blur, 1), echo + 16 * stones)
 
 
@@ -191,7 +204,7 @@ def _capsule(c: _Canvas) -> None:
     fade = 1 - uniform(0.2, 1) * np.minimum(c.up * c.up, 1)
     broken = np.clip(0.8 + uniform(0.2, 0.7) * waves(c.rng, c.points, 24), 0, 1.6) * fade * contrast
     distance = c.distance + uniform(0, 0.6) * c.patches
-    rim_mm = uniform(0.6, 2)
+    rim_mm = uniform(0.6, 2.2)
     c.echo -= (
         band(distance + rim_mm + uniform(0, 1), rim_mm)
         * broken
@@ -201,7 +214,9 @@ def _capsule(c: _Canvas) -> None:
     c.echo += (
         band(distance - uniform(-0.2, 1), uniform(0.6, 1.3)) * broken * uniform(0, 7) * (0.15 + c.facing)
     )
-    c.loss += band(distance, 1.2) * band(c.facing, 0.08) * uniform(0, 0.7)  # refraction shadows at the sides
+    # Where beams graze the gland, refraction dims its flanks and casts shadows.
+    c.echo -= band(distance, uniform(2, 7)) * band(c.facing, uniform(0.2, 0.7)) * max(c.rng.normal(2, 3), 0)
+    c.loss += band(distance, 1.2) * band(c.facing, 0.08) * uniform(0, 0.7)
 
 
 def _urethra(c: _Canvas) -> None:

@@ -43,7 +43,7 @@ class Gland:
         length = 0.89 * np.exp(rng.normal(0, 0.12))
         lumen_mm = rng.uniform(9, 13) + rng.choice([0, 1], p=[0.4, 0.6]) * rng.uniform(0, 9)
         gland = cls(
-            seed, (25.0, float(25 * height), float(25 * length)), float(lumen_mm), rng.uniform(2, 7.5)
+            seed, (25.0, float(25 * height), float(25 * length)), float(lumen_mm), rng.uniform(0.8, 7)
         )
         for _ in range(3):
             scale = (volume_ml / gland.volume_ml) ** (1 / 3)
@@ -87,8 +87,9 @@ class Gland:
         distance = reach * (1 - (1 + bumps + beak) / relative)
 
         lobe_mm, lobe_front = uniform(0.2, 0.42) * width, uniform(-0.3, 0.4) * height
-        if uniform() < 0.1 + 0.012 * (width - 22):  # a median lobe, pushing into the bladder
-            lobe = ellipsoid((across, forward - lobe_front, along - 0.85 * length), (lobe_mm,) * 3)
+        lobe_up = length - lobe_mm * uniform(0, 0.7)
+        if uniform() < 0.2 + 0.01 * (width - 22):  # a median lobe, pushing into the bladder
+            lobe = ellipsoid((across, forward - lobe_front, along - lobe_up), (lobe_mm,) * 3)
             distance = -smooth_max(-distance, -lobe, 4.0)
         distance = smooth_max(distance, self.wall_mm - rectum, uniform(2, 6))
         return Place(left, front, up, distance, rectum)

@@ -67,7 +67,7 @@ def render(
 
     depth = coordinates[2] - float(gland.lumen_mm)
     deepest = float(-gland.bounds_lps[0, 1] - gland.lumen_mm)  # of the gland, which the knobs are set for
-    floor = uniform(-30, -16 if scanner.clear else -5) + (depth - deepest) * uniform(0, 0.35)
+    floor = uniform(-30, -16 if scanner.clear else -3) + (depth - deepest) * uniform(0, 0.35)
     floor += uniform(0, 0.3) * np.roll(speckle, len(speckle) // 3)
     decibels = 4.343 * np.log(np.exp(echo / 4.343) + np.exp(floor / 4.343))
     grey = np.clip(uniform(0.36, 0.58) + decibels / uniform(30, 60), 0, 1.3) ** uniform(0.9, 1.5)
@@ -118,7 +118,7 @@ def _echoes(gland: Gland, probe: Probe, scanner: Scanner, axes: list[Array]) -> 
         - slope * (depth - middle)
         + uniform(0, 1.8) * waves(rng, depth[None], 40, 3)
     )
-    echo += trouble * uniform(-3, 7) * band(depth, uniform(5, 14))
+    echo += trouble * uniform(-3, 10) * band(depth, uniform(5, 14))
 
     # Gas or poor contact shuts out a sector, and rings in it.
     gap = np.hypot((beams[0] - normal(0, 20)) / uniform(5, 30), (beams[1] - normal(0, 32)) / uniform(2, 10))

@@ -48,7 +48,7 @@ class Probe:
             return uniform(max(least, 5) if whole else least, most)
 
         widest = TYPICAL_RANGE_MM * 1.55
-        half_angle = abs(needed[1]).max() + margin(-5, 22)
+        half_angle = abs(needed[1]).max() + margin(-6, 18)
         if geometry != "side-fire":
             half_angle = max(half_angle, TYPICAL_RANGE_MM * uniform(1, 1.5))
         sweep = [needed[0].min() - margin(-1, 18), needed[0].max() + margin(-1, 20)]

@@ -1,0 +1,91 @@
+"""Labelled volumes as training needs them: in the working frame, and seen through random distortions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Array, homogeneous, transform
+from ..cases import Case
+from ..frame import Frame
+from ..messages import Refusal
+from ..shape.star import Star, cast_rays
+from ..simulation.noise import waves
+from .fit import volume_frame
+from .profiles import Image
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An image and its gland, both in the patient's axes with the gland's centroid at the origin."""
+
+    frame: Frame
+    gland: Frame
+
+    @classmethod
+    def load(cls, case: Case) -> "Example":
+        labelled = case.load()
+        scan = labelled.scan
+        if scan.kind != "volume":
+            raise Refusal(
+                f"{case.name} is 2D, and the deformable method learns from volumes: use --method aam."
+            )
+        to_patient = np.eye(3) if scan.to_patient is None else scan.to_patient
+        center = labelled.center_lps
+        from_patient = homogeneous(to_patient.T, center)
+        frame = volume_frame(scan, center, reach_mm=62).moved(from_patient)
+        others = ((0, 1), (0, 2), (1, 2))
+        ends = np.array([np.flatnonzero(labelled.mask.any(axis=axes))[[0, -1]] for axes in others])
+        box = labelled.mask[tuple(slice(first, last + 1) for first, last in ends[::-1])]
+        to_box = homogeneous(np.eye(3), -ends[:, 0]) @ np.linalg.inv(scan.index_to_lps) @ from_patient
+        return cls(frame, Frame(np.array(box, np.uint8), to_box))
+
+    def truth(self, center: Array, level: int) -> Star:
+        return cast_rays(lambda points: self.gland.sample(points)[1], center, level)
+
+    def moved(self, linear: Array) -> "Example":
+        """Addressed by positions that ``linear`` takes to today's."""
+        affine = homogeneous(linear)
+        return Example(self.frame.moved(affine), self.gland.moved(affine))
+
+    def varied(self, rng: np.random.Generator) -> "Example":
+        """Another patient much like this one: mirrored, turned and stretched."""
+        turn = Rotation.from_rotvec(rng.normal(0, [0.12, 0.05, 0.08])).as_matrix()
+        stretch = np.exp(rng.normal(0, 0.06, 3) + rng.normal(0, 0.06)) * [rng.choice([-1, 1]), 1, 1]
+        return self.moved(turn * stretch)
+
+
+Draw = Callable[[np.random.Generator], Example]
+"""Picks the next example to learn from."""
+
+
+class Distorted:
+    """A frame as another scanner might show it: its own grey map, uneven gain and a tighter field of view."""
+
+    def __init__(self, frame: Image, rng: np.random.Generator) -> None:
+        self._frame, self._rng = frame, rng
+
+    def sample(self, points_mm: Array) -> tuple[Array, Array]:
+        rng = self._rng
+        echo, seen = self._frame.sample(points_mm)
+        planes = np.moveaxis(points_mm, -1, 0)
+        echo = (echo + rng.uniform(0.01, 0.2)) ** float(np.exp(rng.normal(0, 0.35)))
+        echo += float(echo.std()) * rng.uniform(0, 0.45) * waves(rng, planes, rng.uniform(20, 70), 5)
+        if rng.uniform() < 0.3:
+            echo = np.minimum(echo, float(echo.max()) * rng.uniform(0.65, 1))
+        if rng.uniform() < 0.3:
+            axis = rng.choice(3, p=[0.25, 0.25, 0.5])
+            side = -1 if axis == 1 else int(rng.choice([-1, 1]))
+            seen *= side * planes[axis] < rng.uniform(16, 40)
+        return echo, seen
+
+
+def random_point_in(example: Example, rng: np.random.Generator) -> Array:
+    """Anywhere in the field of view."""
+    levels = example.frame.levels
+    for _ in range(50):
+        index = rng.integers(levels.shape)
+        if levels[tuple(index)]:
+            break
+    return transform(np.linalg.inv(example.frame.mm_to_index), index[::-1])

@@ -1,0 +1,44 @@
+"""The search: from the mean gland at the click, through three resolutions."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..frame import Frame, working_frame
+from ..scan import Scan
+from ..shape.star import Star
+from .solver import Evidence, ShapePrior
+
+STEP_MM = 0.8  # fine enough for the boundary, coarse enough to average sharp speckle away
+_REACH_MM = 72.0  # a 200 mL gland, from a click well off its centre, with context
+_MAX_SHIFT_MM = 6.0
+
+Cue = Callable[[Frame, Star], Evidence]
+
+
+class Stage(NamedTuple):
+    """A boundary cue, and how many times the surface moves to it."""
+
+    cue: Cue
+    iterations: int
+
+
+def volume_frame(scan: Scan, center_lps: Array | None, reach_mm: float = _REACH_MM) -> Frame:
+    """The working frame round a centre, or of the whole scan, addressed in the file's LPS."""
+    return working_frame(scan.pixels, scan.index_to_lps, STEP_MM, center_lps, reach_mm)
+
+
+def fit(frame: Frame, center: Array, prior: ShapePrior, stages: Sequence[Stage]) -> Star:
+    """Fit in a frame that is addressed in the patient's axes.
+
+    The rays move to the surface's centroid before each step, which is how the fit forgets the click.
+    """
+    star = prior.mean_star(center)
+    for number, cue in enumerate(cue for cue, iterations in stages for _ in range(iterations)):
+        if number:
+            shift = star.centroid - star.center
+            star = star.seen_from(star.center + shift / max(np.linalg.norm(shift) / _MAX_SHIFT_MM, 1))
+        star = prior.solve(star.center, cue(frame, star))
+    return star

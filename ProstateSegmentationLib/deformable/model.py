@@ -1,0 +1,58 @@
+"""A trained 3D model: the shape prior, and the cues of one or both presets."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ..io.model_file import Card, load_model
+from ..messages import Refusal
+from .edge_cue import EdgeCue
+from .fit import Stage
+from .profile_cue import ProfileCue
+from .scout import Scout
+from .solver import ShapePrior
+from .texture_cue import TextureCue
+
+
+@dataclass(frozen=True, eq=False)
+class PaperCues:
+    """Zernike edges at the low and middle resolutions, and texture at the high one."""
+
+    edges: tuple[EdgeCue, ...]
+    texture: TextureCue
+
+
+@dataclass(frozen=True, eq=False)
+class DeformableModel:
+    """``profiles`` is empty, or ``paper`` None, in a model that was trained for the other preset only.
+
+    ``scout`` is None in one that has seen too few scans to judge any; the bundled model does that for it.
+    """
+
+    method: ClassVar[str] = "deformable"
+
+    card: Card
+    prior: ShapePrior
+    scout: Scout | None
+    profiles: tuple[ProfileCue, ...]
+    paper: PaperCues | None
+
+    @property
+    def judge(self) -> tuple[Scout, tuple[ProfileCue, ...]]:
+        """What finds the gland and decides whether a fit can be trusted."""
+        if self.scout and self.profiles:
+            return self.scout, self.profiles
+        return load_model(DeformableModel).judge
+
+    def preset_for(self, asked: str) -> str:
+        """The preset that will run: a model that holds only the paper's runs that by default."""
+        return asked if self.profiles else "paper"
+
+    def stages(self, preset: str) -> list[Stage]:
+        """The three resolutions, coarsest first."""
+        if preset != "paper":
+            return [Stage(cue, 4 if cue.ball_mm else 2) for cue in self.profiles]
+        if self.paper is None:
+            raise Refusal(
+                "This model was not trained for the paper preset: leave the preset out, or train with --preset paper."
+            )
+        return [*(Stage(cue, 4) for cue in self.paper.edges), Stage(self.paper.texture, 2)]

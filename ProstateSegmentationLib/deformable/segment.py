@@ -1,0 +1,134 @@
+"""From a request to a result, in 3D."""
+
+import zlib
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from .. import doubt, measure
+from ..arrays import Array
+from ..messages import Refusal
+from ..request import Request
+from ..result import Result, Surface
+from ..scan import Scan
+from ..shape.raster import rasterize
+from ..shape.star import Star
+from . import correction, trust
+from .fit import fit
+from .locate import find_center
+from .model import DeformableModel
+from .orientation import candidate_axes, in_patient, patient_axes, seen_frame
+
+_THINNEST_MM = 12.0  # about half the smallest gland
+
+
+@dataclass(frozen=True, eq=False)
+class _Gland:
+    """A fit in the patient's axes, before any correction."""
+
+    star: Star
+    to_patient: Array
+    confidence: float
+    warnings: tuple[str, ...]
+
+
+# Each scan's last fit, so that dragging a boundary point does not search the image again.
+_last_fits: WeakKeyDictionary[Scan, tuple[tuple[object, ...], _Gland]] = WeakKeyDictionary()
+
+
+def segment_volume(request: Request) -> Result:
+    scan = request.scan
+    if (scan.size * scan.spacing_mm).min() < _THINNEST_MM:
+        raise Refusal(
+            f"This volume is under {_THINNEST_MM:.0f} mm thick, too thin to hold a prostate: check the scale "
+            "(--spacing), or segment one slice with --method aam.",
+            "spacing",
+        )
+    model = request.model_of(DeformableModel)
+    preset = model.preset_for(request.preset)
+    key = (model, preset, _fingerprint(request))
+    known, gland = _last_fits.get(scan, (None, None))
+    if gland is None or known != key or not len(request.boundary_lps):
+        gland = _search(request, model, preset)
+        _last_fits[scan] = key, gland
+    return _result(request, gland, preset, model)
+
+
+def mean_gland(request: Request) -> Result:
+    """The model's mean shape at the click, the image ignored: the baseline that any method must beat."""
+    if request.center_lps is None:
+        raise Refusal("The mean shape needs a centre to be placed at: give one.", "click")
+    model = request.model_of(DeformableModel)
+    to_patient, _ = patient_axes(request.scan, request.center_lps)
+    star = model.prior.mean_star(to_patient @ request.center_lps)
+    return _result(request, _Gland(star, to_patient, 0.0, ()), "mean shape", model)
+
+
+def _fingerprint(request: Request) -> tuple[object, ...]:
+    """Changes with the click, and with a scan's arrays, which a live source overwrites in place."""
+    scan = request.scan
+    small = (scan.index_to_lps, scan.to_patient, request.center_lps)
+    pixels = zlib.crc32(np.ascontiguousarray(scan.pixels[:, ::3]).data)
+    return pixels, *(None if array is None else array.tobytes() for array in small)
+
+
+def _search(request: Request, model: DeformableModel, preset: str) -> _Gland:
+    stages = model.stages(preset)
+    scout, judges = model.judge
+    in_file = seen_frame(request.scan, request.center_lps)
+    if request.center_lps is not None and not trust.is_in_fan(in_file, request.center_lps):
+        raise doubt.outside_fan()
+    candidates, notes = candidate_axes(request.scan, in_file, request.center_lps, scout)
+
+    def search(to_patient: Array) -> _Gland:
+        frame = in_patient(in_file, to_patient)
+        click = None if request.center_lps is None else to_patient @ request.center_lps
+        star = fit(frame, find_center(frame, scout) if click is None else click, model.prior, stages)
+        doubts = trust.image_doubts(frame, star, click, scout)
+        confidence = 0.0 if doubt.NOT_ULTRASOUND in doubts else trust.expected_dice(frame, star, judges)
+        if confidence < trust.TRUSTED_DICE and not doubts:
+            doubts.append(doubt.UNCLEAR)
+        return _Gland(star, to_patient, confidence, (*notes, *doubts))
+
+    return max(map(search, candidates), key=lambda gland: gland.confidence)
+
+
+def _result(request: Request, gland: _Gland, preset: str, model: DeformableModel) -> Result:
+    scan, to_patient = request.scan, gland.to_patient
+    warnings = [*scan.notes, *gland.warnings]
+    star = gland.star.subdivided()
+    if len(request.boundary_lps):
+        points = request.boundary_lps @ to_patient.T
+        star = correction.through(star, points)
+        if correction.misses_mm(star, points).max() > correction.TOLERANCE_MM:
+            warnings.append(doubt.MISSED_POINTS)
+    indices = _within_grid(scan, star.center @ to_patient, star.vertices @ to_patient)
+    vertices = scan.lps(indices)
+    triangles = star.sphere.triangles[:, :: int(np.sign(np.linalg.det(to_patient)))].copy()
+    mask = rasterize(indices, triangles, scan.pixels.shape)
+    return Result(
+        mask=mask,
+        surface=Surface(vertices, triangles),
+        index_to_lps=scan.index_to_lps,
+        to_patient=to_patient,
+        volume_ml=measure.volume_ml(mask, scan.index_to_lps),
+        area_mm2=None,
+        calipers_lps=measure.calipers(vertices, to_patient, 3),
+        confidence=gland.confidence,
+        warnings=warnings,
+        center_lps=gland.star.centroid @ to_patient if request.center_lps is None else request.center_lps,
+        boundary_lps=request.boundary_lps,
+        method=model.method,
+        preset=preset,
+        model=model.card.name,
+    )
+
+
+def _within_grid(scan: Scan, center_lps: Array, vertices_lps: Array) -> Array:
+    """Vertices as indices, drawn back along their rays into the scan, so that surface and mask agree."""
+    center = scan.ijk(center_lps)
+    rays = scan.ijk(vertices_lps) - center
+    center = np.clip(center, 0, scan.size - 1)
+    room = np.where(rays > 0, scan.size - 0.5 - center, center + 0.5)
+    return center + rays / np.maximum((abs(rays) / room).max(axis=1, keepdims=True), 1)

@@ -1,0 +1,112 @@
+"""Training a 3D model: from scratch, or by adapting the bundled one to a site's scans."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from ..cases import Case, Progress
+from ..io.model_file import Card, load_model
+from ..shape.star import LEVEL
+from ..simulation import simulated_cases
+from .examples import Draw, Example
+from .model import DeformableModel
+from .profile_cue import ProfileCue
+from .solver import ShapePrior
+from .texture_cue import SUB_SURFACES
+from .train_profiles import RESOLUTIONS, train_cue, untrained_cue
+from .train_scout import train_scout, untrained_scout
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how fast each network learns."""
+
+    least_steps: int
+    steps_per_case: float  # more cases can be learned from for longer before they are learned by heart
+    most_steps: int
+    rate: float
+
+    def steps(self, cases: int, effort: float) -> int:
+        return max(round(effort * min(self.least_steps + self.steps_per_case * cases, self.most_steps)), 2)
+
+
+FROM_SCRATCH = Schedule(500, 5, 8000, 4e-3)
+ADAPTING = Schedule(250, 10, 2500, 8e-4)
+_REHEARSED = 60  # simulated scans mixed into adaptation, so that a few cases do not erase all else
+_SCOUT_CASES = 300  # fewer cannot teach what is and is not a prostate scan
+_SHAPES = 1500
+_CENTER_JITTER_MM = 1.5  # the rays never start exactly at the centroid
+
+
+def train(
+    cases: Sequence[Case],
+    card: Card,
+    *,
+    from_scratch: bool,
+    preset: str | None,
+    effort: float,
+    progress: Progress,
+) -> DeformableModel:
+    """See ``training.train``. The same cases give the same model."""
+    own = _load(cases, lambda share: progress(0.25 * share, "Reading the cases"))
+    rehearsal = simulated_cases(range(0 if from_scratch else max(round(_REHEARSED * min(effort, 1)), 2)))
+    rehearsed = _load(rehearsal, lambda share: progress(0.25 + 0.1 * share, "Simulating scans to rehearse"))
+    own_share = 1.0 if from_scratch else 0.5 + 0.4 * len(own) / (len(own) + 30)
+
+    def draw(rng: np.random.Generator) -> Example:
+        source = own if rng.uniform() < own_share else rehearsed
+        return source[rng.integers(len(source))]
+
+    schedule = FROM_SCRATCH if from_scratch else ADAPTING
+    steps = schedule.steps(len(own), effort)
+    own_scout = from_scratch and preset != "paper" and len(own) >= _SCOUT_CASES
+    ticks = count(1)
+    total = steps * (len(RESOLUTIONS) * (preset != "paper") + own_scout) + (SUB_SURFACES + 2) * (
+        preset != "default"
+    )
+
+    def tick() -> None:
+        done = next(ticks)
+        if done * 100 // total != (done - 1) * 100 // total:
+            progress(0.35 + 0.65 * done / total, "Learning the boundary")
+
+    bundled = None if from_scratch else load_model(DeformableModel)
+
+    def profile_cue(number: int) -> ProfileCue:
+        rng = np.random.default_rng(number)
+        start = bundled.profiles[number] if bundled else untrained_cue(RESOLUTIONS[number], rng)
+        return train_cue(start, RESOLUTIONS[number], draw, steps, schedule.rate, rng, tick)
+
+    rng = np.random.default_rng(len(RESOLUTIONS))
+    profiles = () if preset == "paper" else tuple(map(profile_cue, range(len(RESOLUTIONS))))
+    scout = bundled.scout if bundled else None
+    if own_scout:
+        scout = train_scout(untrained_scout(rng), draw, steps, schedule.rate, rng, tick)
+    paper = None
+    if preset != "default":
+        from .train_paper import train_paper
+
+        paper = train_paper(
+            [draw(rng) for _ in range(max(round(500 * min(effort, 1)), 4))], effort, rng, tick
+        )
+    return DeformableModel(
+        card, shape_prior(draw, max(round(_SHAPES * min(effort, 1)), 60), rng), scout, profiles, paper
+    )
+
+
+def shape_prior(draw: Draw, glands: int, rng: np.random.Generator) -> ShapePrior:
+    """From so many variations of the examples' glands."""
+    stars = (draw(rng).varied(rng).truth(rng.normal(0, _CENTER_JITTER_MM, 3), LEVEL) for _ in range(glands))
+    return ShapePrior.fit(np.array([star.radii for star in stars]))
+
+
+def _load(cases: Sequence[Case], done: Callable[[float], None]) -> list[Example]:
+    examples = []
+    with ThreadPoolExecutor(2) as pool:
+        for example in pool.map(Example.load, cases):
+            examples.append(example)
+            done(len(examples) / len(cases))
+    return examples

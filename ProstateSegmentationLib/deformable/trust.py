@@ -1,0 +1,66 @@
+"""How far a fitted surface can be trusted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import doubt
+from ..arrays import Array, unit
+from ..frame import Frame
+from ..shape.sphere import sphere
+from ..shape.star import Star
+from .profile_cue import ProfileCue
+from .scout import Pose, Scout
+
+TRUSTED_DICE = 0.85
+_MOST_UNSEEN = 0.25  # of the surface; fans often clip the corners, which costs little
+_NOT_TRUS = 0.5
+
+
+def expected_dice(frame: Frame, star: Star, cues: Sequence[ProfileCue]) -> float:
+    """The overlap to expect if the boundary lies as the two coarser cues, which see furthest, believe."""
+    overlaps = []
+    for cue in cues[:2]:
+        radii, chances = cue.beliefs(frame, star)
+        possible = np.maximum(radii[:, None] + cue.bins_mm, 0) ** 3
+        fitted = star.radii[: len(radii), None] ** 3
+        overlaps.append(
+            2 * np.sum(chances * np.minimum(possible, fitted)) / np.sum(chances * (possible + fitted))
+        )
+    return float(np.mean(overlaps))
+
+
+def unseen_shares(frame: Frame, star: Star) -> tuple[float, float]:
+    """The shares of the surface and of the volume that lie beyond the field of view.
+
+    Black within the gland has echoes further out along the ray, and so does not count.
+    """
+    offsets = np.arange(-30, 12.1, 1.5, dtype=np.float32)
+    seen = frame.sample(star.along(offsets))[1] > 0.5
+    last_seen = np.where(seen & (offsets > -star.radii[:, None]), offsets, -np.inf).max(axis=1)
+    visible = Star(star.center, np.clip(star.radii + last_seen + 1.5, 0, star.radii))
+    surface = np.average(last_seen < 0, weights=star.radii**2)
+    return float(surface), float(1 - visible.cone_volumes.sum() / star.cone_volumes.sum())
+
+
+def is_in_fan(frame: Frame, point: Array) -> bool:
+    """Echoes close by or, as in a black part of the gland, on nearly every side."""
+    rays = Star(point, np.zeros(len(sphere(1).directions))).along(np.arange(0, 25, 1.5, dtype=np.float32))
+    seen = frame.sample(rays)[1] > 0.5
+    return bool(seen[:, :2].any() or seen.any(axis=1).mean() > 0.7)
+
+
+def image_doubts(frame: Frame, star: Star, click: Array | None, scout: Scout) -> list[str]:
+    """Reasons to distrust a fit that boundary points cannot mend."""
+    sighting = scout([(frame, star.center)])
+    if sighting.pose[0, Pose.NOT_TRUS] > _NOT_TRUS:
+        return [doubt.NOT_ULTRASOUND]
+    doubts = []
+    surface, volume = unseen_shares(frame, star)
+    if surface > _MOST_UNSEEN:
+        doubts.append(doubt.out_of_view(volume))
+    if click is None:
+        return doubts + [doubt.NO_GLAND] * bool(sighting.inside[0] < 0.5)
+    away = click - star.center
+    beyond = np.linalg.norm(away) > 1 and np.linalg.norm(away) > star.radii_toward(unit(away[None]))[0]
+    return doubts + [doubt.OFF_GLAND] * bool(beyond or sighting.inside[0] < 0.5)
