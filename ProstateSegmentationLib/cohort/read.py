@@ -78,6 +78,7 @@ def check_cases(
     """
     some_patient = any(each.patient for each in listings)
     problems, fingerprints, cases = [], [], []
+    noted: dict[str, list[str]] = {}
     for n, listing in enumerate(listings):
         progress(n / len(listings), "Checking the cases")
         found = []
@@ -86,7 +87,7 @@ def check_cases(
             load = partial(_load, listing, labelled.scan.to_patient)
             cases.append(ListedCase(listing.name, "", load, listing.center_lps, labelled.scan.kind))
             for sentence in labelled.scan.notes:
-                note(f"[{listing.name}] {sentence}")
+                noted.setdefault(sentence, []).append(listing.name)
             fingerprints.append(training_set.fingerprint(labelled.scan.pixels))
         except Refusal as refusal:
             found.append(str(refusal))
@@ -101,6 +102,8 @@ def check_cases(
             problems.append(f"[{listing.name}] {' '.join(found)}")
     if problems:
         raise Refusal(f"{len(problems)} of {len(listings)} cases cannot be used. {' '.join(problems)}")
+    for sentence, names in noted.items():
+        note(f"[{', '.join(names)}] {sentence}")
     patients = _patients(listings, fingerprints)
     if not some_patient and len(listings) > 1:
         note(

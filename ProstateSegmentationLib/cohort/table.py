@@ -111,11 +111,11 @@ def _numbers(row: dict[str, str], columns: tuple[str, ...]) -> tuple[float, ...]
         return None
     if given not in (list(columns), list(columns[:2])):
         missing = next(column for column in columns if column not in given)
-        raise ValueError(f"{missing} is empty: fill it in, or empty {' and '.join(given)} too")
+        raise ValueError(f"{missing} has no number: fill it in, or empty {' and '.join(given)} too")
     values = []
     for column in given:
         try:
-            value = float(row[column].replace(",", ".").replace("−", "-").removesuffix("mm"))
+            value = float(_folded(row[column]).replace(",", ".").replace("−", "-").removesuffix("mm"))
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
@@ -141,4 +141,4 @@ def _file(folder: Path, cell: str) -> Path | None:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()

@@ -193,6 +193,7 @@ def _fit_all(
             fits[name] = _Fit(
                 result.mask, time.perf_counter() - start, result.confidence, tuple(result.warnings)
             )
+            preset = evaluation.preset = result.preset  # a model may hold only the paper's
         except Refusal as refusal:
             fits[name] = _Fit(np.zeros_like(truth.mask), time.perf_counter() - start, 0.0, (str(refusal),))
     return fits | {BASELINE: baseline}

@@ -8,10 +8,10 @@ from PIL import Image
 
 from ..arrays import Array
 from ..cases import LabelledScan
-from ..io.report_panels import OUTLINE, outlined_panels
+from ..io.report_panels import outlined_panels
 from .evaluate import BASELINE, Row
 
-COLOURS = {"truth": (0, 220, 255), "subject": OUTLINE, BASELINE: (190, 110, 190)}
+COLOURS = {"truth": (0, 220, 255), "subject": (255, 214, 0), BASELINE: (190, 110, 190)}
 _SIDE = 300
 _GAP = 4
 

@@ -25,7 +25,7 @@ small, footer, .note { color: #5b6673 }  footer { margin-top: 3em }  .warning { 
 .score { border: 1px solid #d5dbe1; border-radius: 6px; padding: .6em 1.2em }
 .score b { display: block; font-size: 2em }
 table { border-collapse: collapse; width: 100%; font-size: 13.5px; font-variant-numeric: tabular-nums }
-th, td { padding: .3em .5em; text-align: right }  td { white-space: nowrap }  th { vertical-align: bottom }
+th, td { padding: .3em .5em; text-align: right }  td { white-space: nowrap; vertical-align: top }  th { vertical-align: bottom }
 tr > :nth-child(-n+2) { text-align: left }  tr.first td { border-top: 1px solid #b8c1ca }
 tr.first { background: #f1f5f9 }  figure { margin: 0; break-inside: avoid; overflow-wrap: anywhere }
 figure img { width: 100%; display: block }  .plots figure { width: 400px; max-width: 100% }
@@ -35,6 +35,7 @@ svg circle { fill: #1769aa; fill-opacity: .7 }  .grid { stroke: #e3e8ed }  .zero
 .bias, .limit { stroke: #b3401b }  .limit { stroke-dasharray: 5 4 }
 .key { display: inline-block; width: 1.6em; height: .5em; margin: 0 .3em .15em .6em; outline: 1px solid
   #5b6673 }
+td small { display: block }
 """
 _DEFINITIONS = (
     "Mean ± standard deviation. Distances join boundary voxels, pooled over both directions. Overlap error "
@@ -81,8 +82,10 @@ def _heading(evaluation: Evaluation, notes: Sequence[str]) -> str:
     if "trained" in evaluation.models:
         how += f"Cross-validated in {folds} folds: no patient is scored by a model trained on them. "
     how += "The baseline is the mean gland placed at the click; it never looks at the image."
+    sliced = any(row.region == "mid-gland" for row in evaluation.select(BASELINE))
+    measure = "mid-gland Dice" if sliced else "Dice"
     scores = [
-        f'<div class="score">{MODEL_TITLES[model]}<b>{dice:.3f}</b><small>mean Dice, worst '
+        f'<div class="score">{MODEL_TITLES[model]}<b>{dice:.3f}</b><small>mean {measure}, worst '
         f"{min(row.scores.dice for row in evaluation.select(model)):.3f}</small></div>"
         for model, dice in evaluation.mean_dice().items()
     ]
@@ -153,7 +156,7 @@ def _caption(evaluation: Evaluation, row: Row) -> str:
     return (
         f"<b>{escape(row.case)}</b>{where} <small>(patient {escape(row.patient)})</small><br>"
         f"Dice {row.scores.dice:.3f}, mean distance {distance} mm, "
-        f"{row.found_size:.1f} for {row.true_size:.1f} {_size_words(evaluation)[1]}"
+        f"{row.found_size:.1f} {_size_words(evaluation)[1]} (label {row.true_size:.1f})"
         + "".join(f'<br><span class="warning">{escape(warning)}</span>' for warning in row.warnings)
     )
 

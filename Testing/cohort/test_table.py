@@ -73,7 +73,7 @@ def test_a_rows_own_spacing_and_orientation_come_before_the_options(listed):
         ("44.5", "44,5", "Line 2 has more cells"),
         ("44.5", "44.5.1", "center_l is '44.5.1'"),
         ("44.5", "inf", "center_l is 'inf'"),
-        ("44.5", "", "center_l is empty"),
+        ("44.5", "", "center_l has no number"),
         ("images/a.nrrd", "", "names no image"),
     ],
 )

@@ -1,0 +1,165 @@
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.aam.model import AamModel
+from ProstateSegmentationLib.cohort import batch
+from ProstateSegmentationLib.cohort.read import list_cases
+from ProstateSegmentationLib.io.model_file import load_model, save_model
+from Testing.benchmarks.batch_resume import contents, kill_after
+from Testing.benchmarks.speed.timing import COMMAND
+from Testing.cohort.samples import as_image, command, frame, read_rows, save, volume, write_cohort
+
+
+@pytest.fixture
+def table(tmp_path):
+    return write_cohort(tmp_path, [frame(0), frame(1), frame(2)])
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def run(cases, out, **options):
+    with ThreadPoolExecutor(1) as executor:
+        return batch.run_batch(cases, out, executor=executor, **options)
+
+
+def resumed(cases, out, **options):
+    return [outcome.resumed for outcome in run(cases, out, **options)]
+
+
+def test_each_case_gets_what_segment_gives_it(tmp_path, out):
+    table = write_cohort(tmp_path, [volume(0), frame(0)])
+    shutil.rmtree(tmp_path / "labels")
+    shares = []
+    run(table, out, formats=["nrrd", ".JSON"], progress=lambda share, task: shares.append(share))
+    assert shares == [0, 0.5, 1]
+    for listing, row in zip(list_cases(table), read_rows(out / "results.csv"), strict=True):
+        result = psl.segment(psl.read_scan(listing.image), listing.center_lps)
+        assert np.array_equal(sitk.GetArrayFromImage(sitk.ReadImage(out / row["output"])), result.mask)
+        assert float(row["volume_ml"] or row["area_mm2"]) == pytest.approx(
+            result.volume_ml or result.area_mm2, abs=1e-3
+        )
+        assert (out / f"{listing.name}.json").is_file()
+
+
+def test_a_run_killed_halfway_resumes_to_the_very_same_files(tmp_path, out):
+    table = write_cohort(tmp_path, [volume(n % 2) for n in range(12)])
+    done = kill_after([*COMMAND, "batch", table, "-o", out, "--workers", 1], out, 3)
+    assert 3 <= done < 12 and not (out / "results.csv").exists()
+    assert sum(resumed(table, out)) >= done
+    run(table, tmp_path / "unbroken")
+    assert contents(out) == contents(tmp_path / "unbroken")
+
+
+def test_bad_cases_do_not_stop_the_rest_and_are_tried_again(table, out, capsys):
+    image = table.parent / "images/case0.nrrd"
+    whole = image.read_bytes()
+    image.write_bytes(whole[:600])
+    assert command("batch", table, "-o", out, "-j", 1) == 1
+    assert "case0: failed: " in capsys.readouterr().out
+    assert [row["status"] == "failed" for row in read_rows(out / "results.csv")] == [True, False, False]
+    image.write_bytes(whole)
+    assert resumed(table, out) == [False, True, True]
+
+
+def test_an_unforeseen_error_fails_only_its_case(table, out, monkeypatch):
+    shape = frame(1).scan.pixels.shape
+    monkeypatch.setattr(
+        batch,
+        "segment",
+        lambda scan, *more, **named: (
+            1 / 0 if scan.pixels.shape == shape else psl.segment(scan, *more, **named)
+        ),
+    )
+    outcomes = run(table, out)
+    assert [outcome.failed for outcome in outcomes] == [False, True, False]
+    assert "ZeroDivisionError" in outcomes[1].row["message"]
+
+
+def test_a_changed_scan_is_done_again_even_with_its_size_and_date_unchanged(table, out):
+    image = save(as_image(frame(0).scan.pixels, frame(0)), table.parent / "images/case0.nrrd")
+    run(table, out)
+    before = image.stat()
+    save(as_image(frame(0).scan.pixels[:, ::-1], frame(0)), image)
+    os.utime(image, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert image.stat().st_size == before.st_size
+    assert resumed(table, out) == [False, True, True]
+
+
+def test_a_changed_click_or_a_lost_output_is_done_again(table, out):
+    first, *others = list_cases(table)
+    run(table, out)
+    (out / "case1.nrrd").unlink()
+    assert resumed([replace(first, center_lps=None), *others], out) == [False, False, True]
+
+
+def test_other_options_never_resume_and_leave_no_stale_file(table, out):
+    run(table, out, formats=["json"])
+    for options in ({}, {"preset": "paper"}):
+        assert not any(resumed(table, out, **options))
+    assert sorted(contents(out)) == ["case0.nrrd", "case1.nrrd", "case2.nrrd", "results.csv"]
+
+
+def test_another_model_at_the_same_path_never_resumes(table, out, tmp_path):
+    bundled = load_model(AamModel)
+    for name in ("First", "Second"):
+        save_model(
+            replace(bundled, paper=None, card=replace(bundled.card, name=name)), tmp_path / "model.npz"
+        )
+        outcomes = run(table, out, model=tmp_path / "model.npz")
+        assert {(outcome.resumed, outcome.row["model"]) for outcome in outcomes} == {(False, name)}
+
+
+def test_a_result_that_someone_edited_is_set_aside_not_lost(table, out):
+    run(table, out)
+    original = (out / "case0.nrrd").read_bytes()
+    edited = save(as_image(frame(0).mask, frame(0)), out / "case0.nrrd").read_bytes()
+    run(table, out)
+    assert [path.read_bytes() for path in (out / "replaced").iterdir()] == [edited]
+    assert (out / "case0.nrrd").read_bytes() == original
+
+
+def test_a_result_whose_record_a_kill_prevented_leaves_no_trace(table, out):
+    run(table, out)
+    before = contents(out)
+    (out / ".batch/case0.json").unlink()
+    (out / ".writing-x").mkdir()
+    run(table, out)
+    assert contents(out) == before
+
+
+def test_awkward_names_stay_text_and_stay_in_the_folder(tmp_path, out):
+    names = ["=1+1", "../up", "a/b", "a:b", "results", "NUL", "x.seg", "Müller 1"]
+    outcomes = run(write_cohort(tmp_path, [frame(0)] * len(names), names), out, formats=["nrrd", "csv"])
+    assert not any(outcome.failed for outcome in outcomes)
+    assert [row["case"] for row in read_rows(out / "results.csv")] == ["'=1+1", *names[1:]]
+    assert len(contents(out)) == 2 * len(names) + 1
+    assert (out / "Müller 1.nrrd").is_file()
+
+
+@pytest.mark.parametrize("part", ["images", "labels"])
+def test_the_cases_own_folders_are_never_written_to(table, part):
+    before = contents(table.parent / part)
+    with pytest.raises(psl.Refusal, match="never replaced"):
+        run(table, table.parent / part)
+    assert contents(table.parent / part) == before
+
+
+@pytest.mark.parametrize(
+    "options", [["--format", "docx"], ["--model", "absent.npz"], ["--method", "deformable", "--stack"]]
+)
+def test_a_mistake_in_the_options_costs_no_earlier_result(table, out, options, capsys):
+    run(table, out)
+    before = contents(out)
+    assert command("batch", table, "-o", out, *options) == 2
+    assert len(capsys.readouterr().err.splitlines()) == 1
+    assert contents(out) == before
