@@ -9,7 +9,7 @@ import pydicom
 from pydicom import Dataset
 from pydicom.misc import is_dicom
 from pydicom.pixels import apply_color_lut, get_decoder
-from pydicom.uid import UID, ImplicitVRLittleEndian
+from pydicom.uid import UID, ImplicitVRLittleEndian, JPEGExtended12Bit
 
 from ..arrays import Array
 from ..messages import Refusal
@@ -113,7 +113,7 @@ def _frames(file: Path) -> Array:
         decodable = get_decoder(syntax).is_available
     except NotImplementedError as error:
         raise Refusal(f"{file.name} is compressed as {syntax.name}: export it uncompressed.") from error
-    if not decodable:  # lossless JPEG, which pillow lacks
+    if not decodable or (syntax == JPEGExtended12Bit and dataset.BitsStored > 8):  # pillow lacks these JPEGs
         with quiet_itk() as sitk:
             return sitk.GetArrayFromImage(sitk.ReadImage(str(file), imageIO="GDCMImageIO")).reshape(shape)
     dataset.pixel_array_options(allow_excess_frames=False)

@@ -51,6 +51,8 @@ def placed(headers: Sequence[Dataset]) -> tuple[Raster, Array]:
         ), np.arange(len(frames))
     kind, order, grid = _stack(frames)
     spacings = _each(frames, ("PixelMeasuresSequence", "PixelSpacing"))
+    if spacings is None and first.get("ConversionType") == "WSD":  # where ITK puts it; else it is a film's
+        spacings = _each(frames, ("PixelMeasuresSequence", "NominalScannedPixelSpacing"))
     views, unscaled = screen_scale(headers, spacings)
     regions = tuple(Region(view.columns, view.rows, grid @ np.diag([*view.step_mm, 1, 1])) for view in views)
     whole = len(views) == 1 and (len(views[0].columns), len(views[0].rows)) == (first.Columns, first.Rows)

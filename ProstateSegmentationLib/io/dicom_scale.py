@@ -49,7 +49,10 @@ def screen_scale(headers: Sequence[Dataset], spacings: Array | None) -> tuple[li
         for view in views
     )
     if resized and not agreed:
-        return [], "The ultrasound regions overhang the picture, so it was resized and its scale is unknown"
+        return (
+            [],
+            "The picture was resized or cropped, as its ultrasound regions overhang it",
+        )
     if stated not in (None, (1.0, 1.0)) and not agreed:
         return [], (
             f"PixelSpacing ({stated[0]:.3g} mm) and the ultrasound region ({views[0].step_mm[0]:.3g} mm) "

@@ -62,7 +62,8 @@ def scan_from_raster(raster: Raster, spacing: Point | None, orientation: str | N
         raise Refusal(f"An image of {counts[0]} x {counts[1]} pixels is too small: use the full-size scan.")
     index_to_lps = _geometry(raster, stated_mm, dimensions)
     steps_mm = np.linalg.norm(index_to_lps[:3, :dimensions], axis=0)
-    check_scale(steps_mm, counts[:dimensions], stated=stated_mm is not None)
+    doubt = check_scale(steps_mm, counts[:dimensions], stated=stated_mm is not None)
+    doubts = filter(None, [raster.scale_note, doubt] if stated_mm is None else [])
     code = raster.orientation if orientation is None else orientation
     file_axes = raster.file_axes or (0, 1, 2)
     to_patient = None if code is None else to_patient_of(code, index_to_lps, file_axes, dimensions == 2)
@@ -75,7 +76,7 @@ def scan_from_raster(raster: Raster, spacing: Point | None, orientation: str | N
         index_to_lps,
         kind,
         to_patient,
-        (*raster.notes, raster.scale_note) if raster.scale_note and stated_mm is None else raster.notes,
+        (*raster.notes, *doubts),
         raster.sources,
         regions if dimensions == 2 else (),
         raster.file_axes,

@@ -1,12 +1,11 @@
 """What ITK does not tell or check.
 
 It reads a truncated NIfTI or a corrupt compressed MetaImage without complaint, takes ``a.nii`` when asked
-for the ``a.nii.gz`` beside it, and reports a missing spacing as 1 mm.
+for the ``a.nii.gz`` beside it, turns a NIfTI's NaN into 0, and reports a missing spacing as 1 mm.
 """
 
 import errno
 import gzip
-import os
 import re
 import shutil
 import tempfile
@@ -16,10 +15,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..arrays import Array
+from ..messages import Refusal
 from .raster import check_size
 
 _CHUNK_BYTES = 1 << 20
-_NIFTI_HEADER_BYTES = 544  # enough for either version
+_NIFTI_HEADER_BYTES = 352
+_NIFTI_FLOATS = {"16": "f4", "64": "f8"}  # by the header's datatype
 
 
 def text_header(path: Path) -> dict[str, str]:
@@ -28,7 +32,7 @@ def text_header(path: Path) -> dict[str, str]:
     with path.open("rb") as file:
         nrrd = file.peek(4).startswith(b"NRRD")
         while line := file.readline(_CHUNK_BYTES):
-            name, _, value = os.fsdecode(line).partition(": " if nrrd else "=")
+            name, _, value = line.decode(errors="replace").partition(": " if nrrd else "=")
             fields[name.strip().lower()] = value.strip()
             if "elementdatafile" in fields or (nrrd and not line.strip()) or b"\0" in line:
                 break
@@ -82,6 +86,15 @@ def nifti_copy(path: Path) -> Iterator[Path]:
         yield copy
 
 
+def restore_missing_values(array: Array, nifti: Path, metadata: Mapping[str, str]) -> None:
+    """Put NaN back where the unpacked file has it: on a decibel scale, 0 is the brightest echo."""
+    kind = _NIFTI_FLOATS.get(metadata["datatype"])
+    if kind and array.shape[-1] == 1:
+        order = "<" if np.fromfile(nifti, "<i4", 1) == 348 else ">"  # the header begins with its own length
+        stored = np.fromfile(nifti, order + kind, array.size, offset=int(float(metadata["vox_offset"])))
+        array[~np.isfinite(stored).reshape(array.shape)] = np.nan
+
+
 def _nifti_bytes(path: Path) -> int:
     """How long the header says that the file is; 0 where ITK will refuse the header itself."""
     import SimpleITK as sitk
@@ -91,7 +104,10 @@ def _nifti_bytes(path: Path) -> int:
     reader.SetFileName(str(path))
     try:
         reader.ReadImageInformation()
-    except RuntimeError:
+    except RuntimeError as error:
+        with path.open("rb") as file:
+            if file.read(7).endswith(b"n+2"):
+                raise Refusal("NIfTI-2 cannot be read: save the scan as NIfTI-1 or NRRD.") from error
         return 0
     check_size(reader.GetSize())
     length = int(reader.GetMetaData("bitpix")) // 8

@@ -1,5 +1,7 @@
 """NRRD, NIfTI and MetaImage, through SimpleITK: which axes are space, and whether the scale is real."""
 
+import locale
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -10,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array, homogeneous, unit
 from ..messages import Refusal
-from .itk_checks import check_meta_stream, data_file, nifti_copy, text_header
+from .itk_checks import check_meta_stream, data_file, nifti_copy, restore_missing_values, text_header
 from .raster import NO_SCALE, Raster, check_size, ending_of
 
 NRRD, NIFTI, META = "NrrdImageIO", "NiftiImageIO", "MetaImageIO"
@@ -27,12 +29,14 @@ def quiet_itk() -> Iterator[Any]:
     """SimpleITK, not printing the warnings that become our own notes and refusals."""
     import SimpleITK as sitk
 
-    shown = sitk.ProcessObject.GetGlobalWarningDisplay()
-    sitk.ProcessObject.SetGlobalWarningDisplay(False)
-    try:
+    with ExitStack() as restore:
+        process = sitk.ProcessObject
+        restore.callback(process.SetGlobalWarningDisplay, process.GetGlobalWarningDisplay())
+        process.SetGlobalWarningDisplay(False)
+        if sys.platform == "win32":  # ITK hands UTF-8 names to the C runtime, which must expect them
+            restore.callback(locale.setlocale, locale.LC_CTYPE, locale.setlocale(locale.LC_CTYPE))
+            locale.setlocale(locale.LC_CTYPE, ".UTF-8")
         yield sitk
-    finally:
-        sitk.ProcessObject.SetGlobalWarningDisplay(shown)
 
 
 def read_itk_file(path: Path) -> Raster:
@@ -55,6 +59,8 @@ def read_itk_file(path: Path) -> Raster:
         metadata = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
         image = reader.Execute()
         array = sitk.GetArrayFromImage(image).reshape(*image.GetSize()[::-1], -1)
+        if image_io == NIFTI:
+            restore_missing_values(array, Path(reader.GetFileName()), metadata)
     linear = np.reshape(image.GetDirection(), (image.GetDimension(), -1)) * image.GetSpacing()
     unit_mm = _unit_mm(header)
     raster = _arranged(array, linear * unit_mm, np.array(image.GetOrigin()) * unit_mm, metadata)

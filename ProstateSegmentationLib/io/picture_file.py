@@ -1,15 +1,18 @@
 """PNG, JPEG, TIFF and BMP. They have no scale: their resolution is for printing."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageSequence
+from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from ..arrays import Array
 from ..messages import Refusal
+from .itk_file import quiet_itk
 from .raster import Raster, check_size
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
+_SAMPLE_FORMAT = 339  # the TIFF tag in which 2 means signed; pillow ignores it at 8 bits
 _PLAIN_MODES = ("L", "I", "F", "RGB")
 
 
@@ -19,22 +22,41 @@ def read_picture(path: Path) -> Raster:
         picture = Image.open(path, formats=_FORMATS)
     except Image.DecompressionBombError as error:
         raise Refusal(f"{path.name} is too large, beyond the size limit for pictures: crop it.") from error
+    except UnidentifiedImageError as error:
+        raise Refusal(
+            f"{path.name} is corrupt, or is no picture of at most 32 bits a channel: export it again."
+        ) from error
     with picture:
         count = getattr(picture, "n_frames", 1) if picture.format in ("TIFF", "PNG") else 1
         check_size([*picture.size, count])
-        size, pages = picture.size, []
-        for page, _ in zip(ImageSequence.Iterator(picture), range(count), strict=False):
-            if page.size == size:  # any other is a thumbnail
-                pages.append(_pixels(page))
+        deep_colour = (
+            picture.mode.startswith("RGB") and ";16" in str(picture.tile) and picture.format != "BMP"
+        )
+        array = _through_itk(path, picture) if deep_colour else _pages(picture, count)
     return Raster(
-        np.stack(pages),
+        array,
         np.eye(4),
         kind=None,
         colour=True,
         unscaled=f"{path.name} gives no pixel size (print resolution is not scale)",
         sources=(path,),
-        file_axes=(0, 1) if len(pages) == 1 else (0, 1, 2),
+        file_axes=(0, 1) if len(array) == 1 else (0, 1, 2),
     )
+
+
+def _pages(picture: Image.Image, count: int) -> Array:
+    size = picture.size  # a page of any other is a thumbnail
+    pages = islice(ImageSequence.Iterator(picture), count)
+    array = np.stack([_pixels(page) for page in pages if page.size == size])
+    signed = getattr(picture, "tag_v2", {}).get(_SAMPLE_FORMAT) == (2,)
+    return array.view(np.int8) if signed and array.dtype == np.uint8 else array
+
+
+def _through_itk(path: Path, picture: Image.Image) -> Array:
+    """Of 16 bits of colour pillow keeps the upper 8, where a scanner's levels may not reach."""
+    with quiet_itk() as sitk:
+        array = sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO=f"{picture.format}ImageIO"))
+    return array.reshape(-1, *array.shape[-3:])
 
 
 def _pixels(page: Image.Image) -> Array:

@@ -16,6 +16,7 @@ class ScaleLimits:
     largest_mm: float = 500.0  # a wide screen at the greatest depth spans about 400 mm
     largest_stated_picture_mm: float = 1000.0  # a user's own figure is doubted later than a header's
     largest_at_1_mm: float = 180.0  # volumes are resampled to 1 mm too, but no probe sees farther
+    usual_at_1_mm: float = 110.0  # few volumes span more, but one of 0.8 mm voxels read as 1 mm does
     print_dpi: tuple[int, ...] = (72, 96, 120, 144, 150, 300, 600)  # converters turn these into spacing
 
 
@@ -40,8 +41,11 @@ def checked_spacing(spacing: Point) -> Array:
     return steps
 
 
-def check_scale(steps_mm: Array, counts: Array, stated: bool) -> None:
-    """Refuse steps along a scan's two or three axes that no scanner has. ``stated``: by the user."""
+def check_scale(steps_mm: Array, counts: Array, stated: bool) -> str | None:
+    """Refuse steps along a scan's two or three axes that no scanner has, and return any lesser doubt.
+
+    ``stated``: the steps are the user's, not the file's.
+    """
     extents_mm = steps_mm * counts
     flat = len(steps_mm) == 2
     largest_mm = LIMITS.largest_stated_picture_mm if stated and flat else LIMITS.largest_mm
@@ -55,7 +59,12 @@ def check_scale(steps_mm: Array, counts: Array, stated: bool) -> None:
         fault = "makes the image {} mm, far too large for a transrectal scan"
     elif np.sort(extents_mm)[-2] < LIMITS.smallest_mm:
         fault = "makes the image {} mm, too small to hold a prostate"
+    elif not stated and (abs(steps_mm - 1) < 1e-4).all() and extents_mm.max() > LIMITS.usual_at_1_mm:
+        return (
+            f"The pixel size of exactly 1 mm may be a placeholder, as it makes the image "
+            f"{extents_mm.max():.0f} mm across: confirm or correct it with --spacing."
+        )
     else:
-        return
+        return None
     steps, extents = (" x ".join(f"{value:.4g}" for value in values) for values in (steps_mm, extents_mm))
     raise scale_refusal(f"A pixel size of {steps} mm {fault.format(extents)}", len(steps_mm))

@@ -72,6 +72,10 @@ def check_outputs(paths: Iterable[Path], inputs: Sequence[Path]) -> None:
         try:
             folder = path.is_dir()
             taken = path.exists() and any(source.exists() and path.samefile(source) for source in inputs)
+            if path.is_file() and not taken:
+                path.open(
+                    "r+b"
+                ).close()  # read-only, or open in Excel: found out before any other is replaced
         except OSError as error:
             raise Refusal(f"Cannot write {path} ({error.strerror}): choose another place.") from error
         if folder:

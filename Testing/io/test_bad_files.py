@@ -86,6 +86,9 @@ def test_sound_files_that_itk_cannot_read_are_not_called_corrupt(tmp_path):
     nibabel.Nifti1Image(PIXELS, sheared).to_filename(tmp_path / "a.nii")
     with pytest.raises(Refusal, match="sheared"):
         read_scan(tmp_path / "a.nii")
+    nibabel.Nifti2Image(PIXELS, np.eye(4)).to_filename(tmp_path / "a.nii.gz")
+    with pytest.raises(Refusal, match="NIfTI-2"):
+        read_scan(tmp_path / "a.nii.gz")
     nrrd.write(str(tmp_path / "a.nrrd"), PIXELS[0], {"space": "LPS", "space directions": np.eye(3)[:2]})
     with pytest.raises(Refusal, match="two axes in a 3D space"):
         read_scan(tmp_path / "a.nrrd")

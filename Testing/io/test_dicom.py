@@ -13,7 +13,7 @@ from ProstateSegmentationLib import Refusal, read_scan, segment
 from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.view import View
 from Testing.io.dicom_samples import artemis, dataset, enhanced, region, save, save_series, slices
-from Testing.io.samples import itk_geometry
+from Testing.io.samples import itk_geometry, saved
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (8, 60, 80), np.uint8)
 GRID = homogeneous(Rotation.from_rotvec([0.2, -0.3, 0.1]).as_matrix() * [0.5, 0.6, 4], [10, -20, 30])
@@ -130,6 +130,13 @@ def test_lossless_jpeg_is_decoded(tmp_path):
     sitk.WriteImage(made, str(tmp_path / "a.dcm"), True, compressor="JPEG")
     assert pydicom.dcmread(tmp_path / "a.dcm").file_meta.TransferSyntaxUID == uid.JPEGLosslessSV1
     np.testing.assert_array_equal(read_scan(tmp_path / "a.dcm", (0.5, 0.5)).pixels, PIXELS[0])
+
+
+@pytest.mark.parametrize("pixels", [PIXELS, PIXELS[0]])
+def test_what_simpleitk_writes_keeps_its_scale(tmp_path, pixels):
+    scan = read_scan(saved(tmp_path / "a.dcm", pixels, np.diag([0.5, 0.6, 4, 1])))
+    np.testing.assert_array_equal(scan.pixels, pixels)
+    np.testing.assert_allclose(scan.spacing_mm[: pixels.ndim], [0.5, 0.6, 4][: pixels.ndim])
 
 
 def test_video_compression_is_refused_by_name(read):

@@ -66,6 +66,14 @@ def test_a_seg_of_one_plain_ultrasound_frame_carries_the_regions_scale(tmp_path)
     assert seg.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0].PixelSpacing == [0.6, 0.5]
 
 
+def test_a_seg_keeps_the_letters_of_the_patients_name(tmp_path):
+    made = dicom.dataset(PIXELS[0], SpecificCharacterSet="ISO_IR 192", PatientName="Größe^Łódź", **REGION)
+    assert (
+        written(read_scan(dicom.save(made, tmp_path / "source")), MASK[3], tmp_path).PatientName
+        == "Größe^Łódź"
+    )
+
+
 def test_a_seg_of_one_slice_lies_where_the_slice_does(tmp_path):
     scan = read_scan(dicom.save(dicom.slices(PIXELS, GRID)[3], tmp_path / "source"))
     (groups,) = written(scan, MASK[3], tmp_path).PerFrameFunctionalGroupsSequence

@@ -38,6 +38,31 @@ def test_a_packed_nifti_is_not_taken_for_the_plain_one_beside_it(tmp_path):
     np.testing.assert_array_equal(read_scan(saved(tmp_path / "a.nii.gz", PIXELS, GRID)).pixels, PIXELS)
 
 
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_nan_in_a_nifti_of_decibels_becomes_the_darkest_echo_not_zero(tmp_path, order):
+    decibels = np.where(PIXELS == 7, np.nan, PIXELS / 4 - 64).astype(np.float32)
+    nibabel.Nifti1Image(decibels.T, GRID, nibabel.Nifti1Header(endianness=order)).to_filename(
+        tmp_path / "a.nii.gz"
+    )
+    np.testing.assert_array_equal(read_scan(tmp_path / "a.nii.gz").pixels, np.nan_to_num(decibels, nan=-64))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "channels"),
+    [
+        ("a.tif", "int8", 1),
+        ("a.tif", "int16", 1),
+        ("a.tif", "float32", 1),
+        ("a.tif", "uint16", 3),
+        ("a.png", "uint16", 3),
+    ],
+)
+def test_a_picture_keeps_its_sign_and_all_its_bits(tmp_path, name, kind, channels):
+    levels = (PIXELS[0].astype(int) - (0 if kind == "uint16" else 128)).astype(kind)
+    saved(tmp_path / name, np.stack([levels] * channels, -1).squeeze(), GRID, colour=channels > 1)
+    np.testing.assert_array_equal(read_scan(tmp_path / name, (1, 1)).pixels, levels)
+
+
 def test_a_jpeg_named_png_is_read(tmp_path):
     Image.fromarray(PIXELS[0]).save(tmp_path / "a.png", "JPEG")
     assert read_scan(tmp_path / "a.png", (1, 1)).pixels.shape == (40, 50)

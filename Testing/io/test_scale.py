@@ -46,6 +46,14 @@ def test_an_implausible_scale_is_refused_until_the_user_gives_one(tmp_path, pixe
 def test_a_volume_of_plausible_size_keeps_its_scale_even_at_1_mm(tmp_path, steps_mm):
     scan = read_scan(saved(tmp_path / "a.nrrd", VOLUME, np.diag([*steps_mm, 1])))
     np.testing.assert_allclose(scan.spacing_mm, steps_mm)
+    assert scan.notes == ()
+
+
+def test_a_volume_that_is_large_at_1_mm_but_not_impossible_is_doubted(tmp_path):
+    path = saved(tmp_path / "a.nrrd", np.zeros((81, 88, 118), np.uint8), np.eye(4))
+    (note,) = read_scan(path).notes
+    assert "placeholder" in note
+    assert read_scan(path, (1, 1, 1)).notes == ()
 
 
 def test_a_header_without_spacing_is_not_read_as_1_mm(tmp_path):
