@@ -41,9 +41,9 @@ def time_module_import():
     from Testing.slicer_host.application import Host
 
     class TimedHost(Host):
-        def _load(self, path):
+        def load_module(self, path):
             start = time.perf_counter()
-            module = super()._load(path)
+            module = super().load_module(path)
             self.timing = Timing(time.perf_counter() - start)
             return module
 
