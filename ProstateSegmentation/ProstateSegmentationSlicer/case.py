@@ -61,6 +61,7 @@ class Case:
     unscaled = _Stored()  # why the scale is unknown, and the steps that stand in for it
     statedScale = _Stored(False)  # whether the user set it
     misread = _Stored()  # why the node is not what its file holds
+    visible = _Stored(True)
     attached = _Stored()  # the volume's grid when the case's nodes were last laid on it
     drawnFor = _Stored()  # which mask, at which scale, the outline, calipers and table show
 
@@ -145,5 +146,9 @@ class Case:
         tree.SetItemParent(item(node), parent)
 
     def setVisible(self, visible: bool) -> None:
+        """What the user has hidden stays so until the case has been left."""
+        if visible == self.visible:
+            return
+        self.visible = visible
         for node in self.nodes("segmentation", *POINT_ROLES, *DRAWN_ROLES):
             node.SetDisplayVisibility(visible)

@@ -81,8 +81,8 @@ class SequenceFit:
             raise psl.Refusal(_("This image is not a frame of a sequence: load a cine, or record one."))
         self.case, self.points, self.options = case, Points.of(centerIjk), options
         shown = scanAround(case, self.points)
-        self.turns = turnsFor(case, shown)
-        self.scans = [replace(scans.scanOf(case, frame), regions=shown.regions) for frame in self.frames]
+        self.turns, self.regions = turnsFor(case, shown), shown.regions
+        self.scans = [scans.scanMaker(case, frame) for frame in self.frames]
         self.grids = [gridOf(frame) for frame in self.frames]
         master, selected = self.browser.GetMasterSequenceNode(), max(self.browser.GetSelectedItemNumber(), 0)
         self.first = max(
@@ -97,7 +97,7 @@ class SequenceFit:
             tracker = Tracker(self.points.center, self.options)
             for number in numbers:
                 progress(len(found) / count, _("Segmenting frame {n}").format(n=number + 1))
-                result = tracker.step(self.scans[number], self.turns)
+                result = tracker.step(replace(self.scans[number](), regions=self.regions), self.turns)
                 labelmap = Labelmap.cut(result.mask, self.grids[number])
                 found[number] = replace(result, mask=labelmap.mask), labelmap
         return [found[number] for number in range(count)]

@@ -47,7 +47,8 @@ class Labelmap:
     @cached_property
     def fingerprint(self) -> int:
         """The same after saving and loading, and different after any edit."""
-        return zlib.crc32(self.mask, zlib.crc32(np.array([*self.corner, *self.mask.shape], "<i4")))
+        box = np.array([*self.corner, *self.mask.shape], "<i4")
+        return zlib.crc32(self.mask.ravel().data, zlib.crc32(box.data))
 
     @property
     def boxToLocal(self) -> Array:

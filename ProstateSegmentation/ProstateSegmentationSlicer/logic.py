@@ -186,6 +186,6 @@ def _ijk(volume: Node, positions: Sequence[Point] | Node | None) -> Array:
         )
     except (TypeError, ValueError):
         world = np.full((1, 1), np.nan)
-    if len(world) and (world.shape[1] != 3 or not np.isfinite(world).all()):
+    if len(world) and (world.shape[1:] != (3,) or not np.isfinite(world).all()):
         raise psl.Refusal(_("That is not a position: give three numbers, world RAS in mm."), "click")
     return worldToIjk(volume, world)

@@ -196,5 +196,5 @@ class Current:
         from ProstateSegmentationLib.edited import edited_result
 
         mask = self.labelmap.mask if self.labelmap.mask.size else np.zeros((1, 1, 1), np.uint8)
-        result = edited_result(self.boxed(), mask[0] if scans.isFlat(self.case.volume) else mask)
+        result = edited_result(self.result(mask, self.labelmap.boxToLocal), mask)
         drawing.draw(self.case, result, self.labelmap, self.placement)

@@ -1,8 +1,10 @@
 """Between volume nodes and the library's scans."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import slicer
@@ -86,25 +88,26 @@ class Misread(Refusal):
 
 def scanOf(case: Case, frame: Node = None) -> Scan:
     """The case's volume, or one item of its sequence, in the own frame. It shares the node's pixels."""
+    return scanMaker(case, frame)()
+
+
+def scanMaker(case: Case, frame: Node = None) -> Callable[[], Scan]:
+    """``scanOf`` for later: what is left, such as turning colour into grey, touches no node."""
     checkUsable(case)
     frame = frame or case.volume
     voxels, toOwn = voxelsOf(frame), Placement.of(case.volume).localToOwn @ gridOf(frame)
     if len(voxels) > 1 and isFlat(frame):
-        raise Misread(_("This single frame is stored on its side: load its file with this module's Load."))
+        raise Misread(_("This single frame is stored on its side: load its file again here."))
     steps = np.linalg.norm(toOwn[:3, : 2 if len(voxels) == 1 else 3], axis=0)
-    scan = scan_from_array(
-        voxels,
-        toOwn,
-        colour=True,
-        spacing=steps if case.statedScale else None,
-        to_patient=None if case.patientAxes is None else case.patientAxes @ axesOf(toOwn).T,
-        sources=case.sources,
-    )
-    regions = [
-        Region(range(*columns), range(*rows), toOwn @ toGrid) for columns, rows, toGrid in case.regions
-    ]
-    fileAxes = None if case.fileAxes is None else tuple(case.fileAxes)
-    return replace(scan, notes=tuple(case.notes), regions=tuple(regions), file_axes=fileAxes)
+    spacing = steps if case.statedScale else None
+    known: dict[str, Any] = {
+        "to_patient": None if case.patientAxes is None else case.patientAxes @ axesOf(toOwn).T,
+        "notes": tuple(case.notes),
+        "sources": tuple(map(Path, case.sources)),
+        "regions": tuple(Region(range(*x), range(*y), toOwn @ toGrid) for x, y, toGrid in case.regions),
+        "file_axes": None if case.fileAxes is None else tuple(case.fileAxes),
+    }
+    return lambda: replace(scan_from_array(voxels, toOwn, colour=True, spacing=spacing), **known)
 
 
 def remember(case: Case, scan: Scan) -> None:

@@ -128,6 +128,8 @@ def compare(case: Case, reading: Reading | None) -> None:
     elif shape in (tuple(scan.size[::-1]), scan.pixels.shape):
         scans.remember(case, scan)
         _compareScale(case, reading)
+    elif reading.unscaled:  # cropped, or stacked from pictures, and no better calibrated for that
+        _compareScale(case, reading)
 
 
 def _compareScale(case: Case, reading: Reading) -> None:

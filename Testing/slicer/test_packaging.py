@@ -17,14 +17,13 @@ from pathlib import Path
 sys.path.insert(0, sys.argv[1])
 sys.modules.update(dict.fromkeys(["sklearn", "skimage", "matplotlib", "tqdm"]))
 from Testing.slicer_host import start
-import slicer
-known = set(sys.modules)
 host = start(Path(sys.argv[1], "ProstateSegmentation.py"))
-ours = sorted(name for name in set(sys.modules) - known if name.startswith("Prostate"))
-assert ours == ["ProstateSegmentation", "ProstateSegmentationSlicer", "ProstateSegmentationSlicer.selftest"], ours
+ours = {name.removeprefix("ProstateSegmentation") for name in sys.modules if name.startswith("Prostate")}
+assert ours == {"", "Slicer", "Slicer.selftest"}, ours
 assert not {"scipy", "SimpleITK", "pydicom"} & set(sys.modules)
 host.open_panel()
-assert unittest.TextTestRunner().run(unittest.defaultTestLoader.loadTestsFromModule(host.module)).wasSuccessful()
+suite = unittest.defaultTestLoader.loadTestsFromModule(host.module)
+assert unittest.TextTestRunner().run(suite).wasSuccessful()
 host.close_panel()
 for name, module in sys.modules.items():
     assert not name.startswith("Prostate") or module.__file__.startswith(sys.argv[1]), module

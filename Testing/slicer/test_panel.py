@@ -12,6 +12,7 @@ import slicer
 import ProstateSegmentationLib as psl
 from Testing.slicer import scenes
 from Testing.slicer.scenes import center, frame_case, mask_of, nodes, volume_case
+from Testing.slicer.user import User
 
 
 @pytest.fixture
@@ -135,6 +136,29 @@ def test_nothing_of_one_patient_is_carried_over_to_another(user, logic, segmente
     )
 
 
+def test_the_panel_moves_to_an_image_that_slicer_loads_and_shows(host, user, segmented, tmp_path):
+    host.select_module("DICOM")
+    other = scenes.loaded_by_slicer(scenes.written(volume_case(1), tmp_path / "other.nrrd"))
+    slicer.app.applicationLogic().GetSelectionNode().SetActiveVolumeID(other.GetID())
+    user.settle()
+    assert user.volume is segmented
+    host.open_panel()
+    user.settle()
+    assert user.volume is other and user.size is None
+    user.click(center(volume_case(1)))
+    assert user.size
+
+
+def test_opening_the_module_waits_for_a_click_on_the_image_in_view(host, logic):
+    volume = logic.addScan(frame_case().scan)
+    slicer.app.applicationLogic().GetSelectionNode().SetActiveVolumeID(volume.GetID())
+    user = User(host)
+    assert user.volume is volume and user.ui.centerButton.checked
+    host.select_module("Data")
+    with pytest.raises(AssertionError, match="would place nothing"):
+        user.click(center(frame_case()))
+
+
 def test_deleting_the_image_does_not_move_on_to_another_patient(host, user, logic, segmented):
     logic.addScan(volume_case(1).scan, "Patient B")
     host.scene.RemoveNode(segmented)
@@ -219,6 +243,7 @@ def test_saving_writes_the_edited_gland_on_the_files_own_grid(user, tmp_path):
     source = scenes.written(volume_case(), tmp_path / "scan.nrrd")
     user.press("loadButton", source)
     scenes.put_under(user.volume, scenes.turn(0, 0, 0, shift=40))
+    user.settle()
     user.click(center(volume_case()) + 40)
     edited = scenes.erase_a_side(user.node("segmentation"), user.volume)
     for name in ("gland.nii.gz", "gland.json", "gland.stl", "gland.pdf", "gland"):

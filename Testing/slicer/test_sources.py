@@ -194,6 +194,15 @@ def test_a_plausible_scale_that_the_file_does_not_give_is_refused_until_the_user
     assert dice(logic.segment(volume, gland_in(volume, frame_case())).result.mask, frame_case().mask) > 0.85
 
 
+def test_a_cropped_node_of_a_file_without_a_scale_is_refused_too(logic, picture):
+    volume = slicer.util.addVolumeFromArray(frame_case().scan.pixels[None, 5:], np.diag([-0.25, -0.25, 1, 1]))
+    Image.open(picture).save(picture.with_suffix(".tif"), dpi=(101.6, 101.6))
+    volume.AddDefaultStorageNode()
+    volume.GetStorageNode().SetFileName(str(picture.with_suffix(".tif")))
+    with pytest.raises(psl.Refusal, match="--spacing"):
+        logic.segment(volume)
+
+
 def test_a_spacing_that_the_user_changed_is_used_and_the_difference_is_said(logic, tmp_path):
     volume = scenes.loaded_by_slicer(scenes.written(frame_case(), tmp_path / "frame.nrrd"))
     volume.SetSpacing(0.33, 0.33, 1)

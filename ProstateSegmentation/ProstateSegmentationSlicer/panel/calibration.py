@@ -16,7 +16,8 @@ _SIDES_RAS = ((0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0), (0, 0, -1), (0, 0, 1
 class CalibrationSection(Section):
     def setup(self) -> None:
         ui = self.ui
-        self._fields, self._shownSteps = (ui.spacingIEdit, ui.spacingJEdit, ui.spacingKEdit), None
+        self._fields = ui.spacingIEdit, ui.spacingJEdit, ui.spacingKEdit
+        self._shownSteps: list[str] | None = None
         self.onClick(ui.rulerButton, self._toggleRuler)
         self.onClick(ui.applyRulerButton, self._applyRuler)
         self.onClick(ui.applySpacingButton, self._applySpacing)

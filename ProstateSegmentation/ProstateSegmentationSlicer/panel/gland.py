@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 
 import ProstateSegmentationLib as psl
 
-from .. import outputs
+from .. import outputs, scans
 from ..fit import Fit
 from ..geometry import ijkToWorld
 from ..labelmap import SEGMENT_ID, Record
@@ -49,7 +49,7 @@ class GlandSection(Section):
 
     def invite(self) -> None:
         """An image without a result waits for its click, with no button to press first."""
-        if self.panel.entered and not self._started():
+        if self.panel.entered and not self._started() and not scans.lacksScale(self.case):
             self.placeCenter()
 
     def placeCenter(self) -> None:

@@ -22,7 +22,8 @@ _METHODS = (("deformable", False), ("aam", False), ("aam", True))  # method and 
 
 
 class ImageSection(Section):
-    imported = False  # whether a scene has just been opened
+    imported = True  # whether the scene is new to the panel
+    _active: Node = None  # the volume that Slicer last put into the views, when the panel last looked
 
     def setup(self) -> None:
         ui = self.ui
@@ -41,22 +42,19 @@ class ImageSection(Section):
                 orphan.setVisible(False)
                 orphan.remove(*POINT_ROLES, "ruler")
                 slicer.mrmlScene.RemoveNode(orphan.state)
+        before = self._active
+        if self.panel.entered or self.imported:
+            self._active = slicer.mrmlScene.GetNodeByID(views.selection().GetActiveVolumeID() or "")
         if self.imported:
             self.imported = False
-            self.choose(self.logic.getParameterNode().GetNodeReference("volume") or chosen, show=False)
+            self.choose(self.logic.getParameterNode().GetNodeReference("volume") or self._active, show=False)
         elif case and not (case.state.GetScene() and case.volume):
             self.choose(None)  # and not the next patient, to whom the selector has moved
         elif chosen is not (case.volume if case else None):
             self.choose(chosen)
-
-    def chooseLikely(self) -> None:
-        """On opening the module: the image that it had, or else the one in the views."""
-        if self.panel.case:
-            self.panel.gland.invite()
-            return
-        volume = self.logic.getParameterNode().GetNodeReference("volume")
-        volume = volume or slicer.mrmlScene.GetNodeByID(views.selection().GetActiveVolumeID() or "")
-        self.choose(volume, show=False)
+        elif self._active and self._active is not before and self._active is not chosen:
+            # Loaded with Slicer's own dialogs. The last patient's figures must not stand beside it.
+            self.choose(self._active, show=False)
 
     def choose(self, volume: Node, show: bool = True) -> None:
         self.ui.volumeSelector.setCurrentNode(volume)

@@ -11,7 +11,6 @@ from typing import Any
 import qt
 import slicer
 from slicer.i18n import tr as _
-from slicer.util import VTKObservationMixin
 
 from ProstateSegmentationLib.messages import Refusal
 
@@ -35,18 +34,20 @@ _AFTER_EDIT_MS = 150  # a surface is made again when the brush rests, not at eve
 _NOTICE_STYLE = "#noticeFrame {{ background: rgba({rgb}, 50); border: 1px solid rgb({rgb}); }}"
 _CALM, _WARNING = "70, 140, 220", "235, 155, 0"
 
+_Observation = tuple[Node, int | str, Callable[..., None]]
 
-class Panel(VTKObservationMixin):
+
+class Panel:
     def __init__(self, form: Any) -> None:
-        super().__init__()
         self.form, self.ui = form, slicer.util.childWidgetVariables(form)
         self.logic = ProstateSegmentationLogic()
         self.case: Case | None = None
         self.measured: measurements.Measurements | None = None
         self.notice: Notice | None = None
         self.entered = False
-        self._watched: list[tuple[Node, int, Callable[..., None]]] = []
-        self._resultChanged, self._shownRemedy = True, None
+        self._tags: dict[_Observation, int] = {}
+        self._resultChanged = True
+        self._shownRemedy: str | None = None
         self._timer = qt.QTimer()
         self.jobs = Jobs(self.ui, self.guarded)
         self.image, self.gland = ImageSection(self), GlandSection(self)
@@ -71,18 +72,14 @@ class Panel(VTKObservationMixin):
         self._timer.connect("timeout()", self._look)
         self.connect(self.ui.remedyButton, "clicked()", lambda: self.remedies[self._shownRemedy][1]())
         self.connect(self.ui.cancelButton, "clicked()", self._cancel)
-        scene = slicer.mrmlScene
-        self.addObserver(scene, scene.StartCloseEvent, self._onSceneClosing)
-        self.addObserver(scene, scene.EndImportEvent, self._onSceneImported)
-        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
-            self.addObserver(scene, event, self.resultChanged)
-        self.addObserver(views.interaction(), views.interaction().InteractionModeChangedEvent, self.lookSoon)
-        self.addObserver(views.selection(), views.selection().ActivePlaceNodeIDChangedEvent, self.lookSoon)
+        self._observe(self._wanted())
         self.lookSoon()
 
     def enter(self) -> None:
         self.entered = True
-        self.guarded(self.image.chooseLikely)()
+        self._look()
+        if self.case:
+            self.guarded(self.gland.invite)()
 
     def exit(self) -> None:
         """The panel goes on watching, so that the measurements follow edits in Segment Editor."""
@@ -91,7 +88,7 @@ class Panel(VTKObservationMixin):
 
     def cleanup(self) -> None:
         self.ui.volumeSelector.setMRMLScene(None)
-        self.removeObservers()
+        self._observe([])
         self._timer.stop()
         self.jobs.stop()
         self.training.cancel()
@@ -166,7 +163,8 @@ class Panel(VTKObservationMixin):
         self.jobs.cancel()
         self.stopPlacing()
         self.case = self.measured = self.notice = None
-        self._watch()
+        self._resultChanged = True
+        self._observe(self._wanted())
 
     def _cancel(self) -> None:
         self.jobs.cancel()
@@ -194,7 +192,7 @@ class Panel(VTKObservationMixin):
         if self.case:
             for keepUp in (self.gland.keepUp, self.cine.keepUp, self._measure):
                 self._try(keepUp)
-        self._watch()
+        self._observe(self._wanted())
         for section in self.sections:
             self._try(section.update)
         self._showNotice()
@@ -207,8 +205,17 @@ class Panel(VTKObservationMixin):
             finally:
                 self._resultChanged = False
 
-    def _watch(self) -> None:
-        wanted: list[tuple[Node, int, Callable[..., None]]] = []
+    def _wanted(self) -> list[_Observation]:
+        scene, interaction = slicer.mrmlScene, views.interaction()
+        wanted: list[_Observation] = [
+            (scene, scene.StartCloseEvent, self._onSceneClosing),
+            (scene, scene.EndImportEvent, self._onSceneImported),
+            (scene, scene.EndBatchProcessEvent, self.resultChanged),
+            (scene, scene.NodeAddedEvent, self.resultChanged),
+            (scene, scene.NodeRemovedEvent, self.resultChanged),
+            (interaction, interaction.InteractionModeChangedEvent, self.lookSoon),
+            (views.selection(), "ModifiedEvent", self.lookSoon),
+        ]
         if self.case and (volume := self.case.volume):
             changes = ("ModifiedEvent", volume.ImageDataModifiedEvent, volume.TransformModifiedEvent)
             wanted += [(volume, event, self._onImageChanged) for event in changes]
@@ -219,16 +226,17 @@ class Panel(VTKObservationMixin):
                 wanted.append((node, node.PointEndInteractionEvent, self.gland.onDragEnded))
             for node in self.case.nodes("segmentation"):
                 kind = slicer.vtkSegmentation
-                events = (kind.SourceRepresentationModified, kind.SegmentRemoved, kind.SegmentAdded)
-                events += ("ModifiedEvent", node.TransformModifiedEvent)
-                wanted += [(node, event, self.resultChanged) for event in events]
-        for observation in self._watched:
-            if observation not in wanted:
-                self.removeObserver(*observation)
-        for observation in wanted:
-            if observation not in self._watched:
-                self.addObserver(*observation)
-        self._watched = wanted
+                edits = [kind.SourceRepresentationModified, kind.SegmentRemoved, kind.SegmentAdded]
+                edits += ["ModifiedEvent", node.TransformModifiedEvent]
+                wanted += [(node, event, self.resultChanged) for event in edits]
+        return wanted
+
+    def _observe(self, wanted: list[_Observation]) -> None:
+        """Not with Slicer's mixin, which keeps every node that it has observed, and so old images, alive."""
+        for observation in self._tags.keys() - wanted:
+            observation[0].RemoveObserver(self._tags.pop(observation))
+        for node, event, handler in set(wanted) - self._tags.keys():
+            self._tags[node, event, handler] = node.AddObserver(event, handler)
 
     def _showNotice(self) -> None:
         """What the last action said, and the result's own warnings, which stay as long as it does."""

@@ -12,6 +12,7 @@ _CAMERA_DISTANCE_MM = 190.0  # a large gland fills the 3D view
 
 
 def showVolume(volume: Node) -> None:
+    selection().SetActiveVolumeID(volume.GetID())
     slicer.util.setSliceViewerLayers(background=volume)
     flat = scans.isFlat(volume)
     if flat:  # a single frame is seen only in its own plane
