@@ -13,6 +13,7 @@ from ProstateSegmentationLib.messages import Refusal
 from . import scans
 from .case import Case
 from .geometry import FLIP, Placement, axesOf, gridOf, vtkMatrix
+from .labelmap import Record
 from .outputs import stickToVolume
 
 _SHORTEST_LINE_PIXELS = 10  # a click is a pixel off, which on a shorter line changes a volume by a third
@@ -69,12 +70,24 @@ def setOrientation(case: Case, code: str | None) -> None:
         case.patientAxes = to_patient_of(code, toOwn, (0, 1, 2), scans.isFlat(case.volume)) @ axesOf(toOwn)
 
 
+def assumedSides(case: Case) -> Array:
+    """The directions (2, 3), in the views' RAS, in which the probe and the base are now taken to lie."""
+    record = Record.of(case.node("segmentation"))
+    patientAxes = case.patientAxes or (record.patientAxes if record else None)
+    lps = np.eye(3) if patientAxes is None else patientAxes @ _worldAxes(case).T
+    return lps[1:] @ FLIP[:3, :3]
+
+
+def _worldAxes(case: Case) -> Array:
+    return axesOf(FLIP @ Placement.of(case.volume).localToWorld @ gridOf(case.volume))
+
+
 def orientationCode(case: Case, probeRAS: Sequence[float], baseRAS: Sequence[float]) -> str:
     """The code under which the probe, and the gland's base, lie in those directions of the views.
 
     Left cannot be told from right in the image, so the axes keep their handedness.
     """
-    axes = axesOf(FLIP @ Placement.of(case.volume).localToWorld @ gridOf(case.volume))
+    axes = _worldAxes(case)
     flat = scans.isFlat(case.volume)
     posterior, superior = (_nearestAxis(axes.T @ FLIP[:3, :3] @ ras) for ras in (probeRAS, baseRAS))
     if flat:

@@ -14,7 +14,7 @@ from ProstateSegmentationLib.view import View
 
 from . import outputs, scans
 from .case import Case, Options
-from .fit import Fit, scanAround, segmentScan, turnsFor
+from .fit import Fit, posesOf, scanAround, segmentPoses, turnsFor
 from .geometry import Node, gridOf
 from .labelmap import Labelmap, Record, writeLabelmap
 from .points import Points, writePoints
@@ -29,7 +29,7 @@ class Tracker:
 
     def step(self, scan: psl.Scan, turns: list[Array]) -> psl.Result:
         if scan.kind == "volume":
-            result = segmentScan(scan, self.points, self.options, turns)
+            result = segmentPoses(posesOf(scan, turns), self.points, self.options)
         else:
             result = self._stepFrame(scan)
         if len(vertices := result.surface.vertices):

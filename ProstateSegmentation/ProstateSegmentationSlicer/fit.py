@@ -5,13 +5,16 @@ from dataclasses import asdict, replace
 import numpy as np
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.arrays import Array, homogeneous, transform
+from ProstateSegmentationLib.arrays import Array, homogeneous
 
 from . import outputs, scans, source
 from .calibration import setGrid
 from .case import Case, Options
 from .geometry import Placement, anatomicalTurns, moved
 from .points import Points
+
+Pose = tuple[Array, psl.Scan]  # a turn from the own frame, and the scan in the frame that it leads to
+_CLICK_DIGITS = 6  # so that a centre read back from its markups is the very same centre
 
 
 def scanAround(case: Case, points: Points) -> psl.Scan:
@@ -35,17 +38,17 @@ def turnsFor(case: Case, scan: psl.Scan) -> list[Array]:
     return anatomicalTurns(scan.index_to_lps, Placement.of(case.volume))
 
 
-def segmentScan(scan: psl.Scan, points: Points, options: Options, turns: list[Array]) -> psl.Result:
-    """The most trusted of the fits with each turn taken for the patient's axes, in the scan's frame."""
+def posesOf(scan: psl.Scan, turns: list[Array]) -> list[Pose]:
+    return [(turn, replace(scan, index_to_lps=turn @ scan.index_to_lps)) for turn in map(homogeneous, turns)]
+
+
+def segmentPoses(poses: list[Pose], points: Points, options: Options) -> psl.Result:
+    """The most trusted of the fits in each pose, back in the own frame."""
     results, refusals = [], []
-    for turn in map(homogeneous, turns):
-        toLps = turn @ scan.index_to_lps
-        center = transform(toLps, points.center[0]) if len(points.center) else None
+    for turn, scan in poses:
+        center = scan.lps(points.center.round(_CLICK_DIGITS))[0] if len(points.center) else None
         try:
-            turned = replace(scan, index_to_lps=toLps)
-            result = psl.segment(
-                turned, center, boundary_lps=transform(toLps, points.boundary), **asdict(options)
-            )
+            result = psl.segment(scan, center, boundary_lps=scan.lps(points.boundary), **asdict(options))
             results.append(moved(result, turn.T))
         except psl.Refusal as refusal:
             refusals.append(refusal)
@@ -55,16 +58,41 @@ def segmentScan(scan: psl.Scan, points: Points, options: Options, turns: list[Ar
 
 
 class Fit:
-    """``run`` touches no node, so it can go to another thread once the pixels are ``detached``."""
+    """``run`` touches no node, so it can go to another thread once the pixels are ``detached``.
 
-    def __init__(self, case: Case, points: Points, options: Options, detached: bool = False) -> None:
+    The library searches the image again only for a new Scan or a new centre. So while the image is the same,
+    a fit takes over the scans of the ``previous`` one, and a boundary point costs only its correction.
+    """
+
+    def __init__(
+        self,
+        case: Case,
+        points: Points,
+        options: Options,
+        detached: bool = False,
+        previous: "Fit | None" = None,
+    ) -> None:
         scan = scanAround(case, points)
-        self.scan = replace(scan, pixels=scan.pixels.copy()) if detached else scan
         self.case, self.points, self.options = case, points, options
         self.turns, self.image = turnsFor(case, scan), scans.imageFingerprint(case.volume)
+        matrices = (scan.index_to_lps, scan.to_patient, *self.turns)
+        self._key: tuple[object, ...] = (
+            case.volume.GetImageData().GetMTime(),
+            self.image,
+            detached,
+            scan.notes,
+            [None if matrix is None else matrix.tolist() for matrix in matrices],
+        )
+        self.scan: psl.Scan
+        self._poses: list[Pose]
+        if previous and previous._key == self._key and scan.kind == "volume":
+            self.scan, self._poses = previous.scan, previous._poses
+        else:
+            self.scan = replace(scan, pixels=scan.pixels.copy()) if detached else scan
+            self._poses = posesOf(self.scan, self.turns)
 
     def run(self) -> psl.Result:
-        return segmentScan(self.scan, self.points, self.options, self.turns)
+        return segmentPoses(self._poses, self.points, self.options)
 
     def show(self, result: psl.Result) -> outputs.Outputs:
         return outputs.show(self.case, result, self.image)

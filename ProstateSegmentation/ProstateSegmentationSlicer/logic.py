@@ -27,6 +27,8 @@ _SAMPLE_SEED = 100_000  # a patient that the bundled models were not trained on
 class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
     """Positions are world RAS in mm, or a markups node. Input that cannot be used raises ``psl.Refusal``."""
 
+    _lastFit: Fit | None = None
+
     def load(self, path: str | Path, spacing: Point | None = None, orientation: str | None = None) -> Node:
         """Read a file or a DICOM folder with ``psl.read_scan``. A cine becomes a sequence."""
         volume = source.addReading(source.Reading(Path(path), psl.read_scan(path, spacing, orientation)))
@@ -60,7 +62,7 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         case = Case.of(volumeNode)
         points = Points(_centerIjk(volumeNode, centerRAS), _ijk(volumeNode, boundaryRAS))
         options = _options(method, model, preset, stack)
-        fit = Fit(case, points, options)
+        fit = self._lastFit = Fit(case, points, options, previous=self._lastFit)
         result = fit.run()
         outputs = fit.show(result)
         case.options = options

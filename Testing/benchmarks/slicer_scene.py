@@ -37,15 +37,21 @@ def click_to_nodes(host):
         SEED, geometry="side-fire", spacing_mm=(0.306,) * 3, size=(256, 256, 176), clear=True
     )
     logic, center, times = host.logic(), case.center_lps, []
+    vertices = psl.segment(case.scan, center).surface.vertices
+    point = vertices[vertices[:, 0].argmax()] + (2, 0, 0)
     for _ in range(10):
         host.scene.Clear()
         volume = logic.addScan(case.scan)
         in_scene = partial(logic.segment, volume, center * RAS)
-        times.append([cpu_ms(partial(psl.segment, case.scan, center)), cpu_ms(in_scene), cpu_ms(in_scene)])
-    library, first, again = np.median(times[1:], axis=0)
+        corrected = partial(in_scene, boundaryRAS=[point * RAS])
+        times.append(
+            list(map(cpu_ms, (partial(psl.segment, case.scan, center), in_scene, in_scene, corrected)))
+        )
+    library, first, again, correction = np.median(times[1:], axis=0)
     print(f"256x256x176, library: {library:.0f} ms")
     print(f"  click to new nodes: {first:.0f} ms, {first / library:.2f} times the library")
     print(f"  refit into the same nodes: {again:.0f} ms, {again / library:.2f} times")
+    print(f"  a boundary point to nodes: {correction:.0f} ms")
 
 
 def tracking(host):

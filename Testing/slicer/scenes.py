@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import slicer
 from scipy.spatial.transform import Rotation
+from vtkmodules.util.numpy_support import numpy_to_vtk
 
 from ProstateSegmentationLib import simulation
 from ProstateSegmentationLib.arrays import homogeneous
@@ -51,12 +52,17 @@ def paint(segmentation, volume, mask, segment="Prostate"):
     slicer.util.updateSegmentBinaryLabelmapFromArray(mask.astype(np.uint8), segmentation, segment, volume)
 
 
-def erase_a_side(segmentation, volume):
-    """An edit by hand: the third of the gland with the lowest i goes."""
+def erase_a_side(segmentation, volume, settle=lambda: None):
+    """The third of the gland with the lowest i goes, by the call that Segment Editor's effects end in."""
     mask = mask_of(segmentation, volume)
+    settle()
     columns = np.flatnonzero(mask.any(axis=(0, 1)))
     mask[..., : columns[len(columns) // 3]] = False
-    paint(segmentation, volume, mask)
+    stroke, logic = slicer.vtkOrientedImageData(), slicer.vtkSlicerSegmentationsModuleLogic
+    stroke.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(grid_of(volume)))
+    stroke.SetDimensions(mask.shape[::-1])
+    stroke.GetPointData().SetScalars(numpy_to_vtk(mask.astype(np.uint8).ravel(), deep=True))
+    assert logic.SetBinaryLabelmapToSegment(stroke, segmentation, "Prostate", logic.MODE_MERGE_MIN)
     return mask
 
 

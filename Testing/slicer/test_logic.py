@@ -74,6 +74,40 @@ def test_a_refit_reuses_the_nodes_and_passes_through_boundary_points(host, logic
     assert second.result.surface.vertices[:, 0].max() == pytest.approx(-point[0], abs=1.0)
 
 
+def test_a_correction_never_starts_from_the_fit_of_an_earlier_image(logic, volume):
+    point = scenes.just_outside(logic.segment(volume, center(volume_case())).result, mm=0)
+    shifted = np.roll(volume_case().scan.pixels, -5, axis=0)
+    slicer.util.arrayFromVolume(volume)[:] = shifted
+    result = logic.segment(volume, center(volume_case()), boundaryRAS=[point]).result
+    fresh = replace(volume_case().scan, pixels=shifted)
+    assert (
+        dice(result.mask, psl.segment(fresh, volume_case().center_lps, boundary_lps=[point * RAS]).mask)
+        > 0.995
+    )
+
+
+def test_an_oversampled_segment_is_measured_and_exported_on_the_scans_grid(logic, volume, tmp_path):
+    segmentation, _, result = logic.segment(volume, center(volume_case()))
+    geometry = slicer.vtkSlicerSegmentationGeometryLogic()  # as Segment Editor's "Specify geometry" does
+    geometry.SetInputSegmentationNode(segmentation)
+    geometry.SetSourceGeometryNode(volume)
+    geometry.SetOversamplingFactor(2)
+    geometry.CalculateOutputGeometry()
+    geometry.SetReferenceImageGeometryInSegmentationNode()
+    geometry.ResampleLabelmapsInSegmentationNode()
+    assert logic.measure(volume).volumeMl == pytest.approx(result.volume_ml, rel=0.02)
+    logic.export(volume, tmp_path / "gland.nrrd")
+    assert dice(psl.read_scan(tmp_path / "gland.nrrd").pixels, result.mask) > 0.98
+
+
+def test_painting_the_next_slices_makes_a_volume_of_a_2d_result(logic, volume):
+    segmentation, _, result = logic.segment(volume, center(volume_case()), "aam")
+    scenes.paint(segmentation, volume, result.mask | np.roll(result.mask, 1, axis=0))
+    assert logic.measure(volume).volumeMl == pytest.approx(2 * 0.8 * result.area_mm2 / 1000)
+    scenes.paint(segmentation, volume, result.mask)
+    assert logic.measure(volume).areaMm2 == pytest.approx(result.area_mm2)
+
+
 def test_without_a_click_the_gland_is_found(logic, volume):
     assert dice(logic.segment(volume).result.mask, volume_case().mask) > 0.8
 

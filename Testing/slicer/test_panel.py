@@ -95,7 +95,7 @@ def test_edits_in_segment_editor_are_measured_and_never_silently_overwritten(hos
     assert host.selected_module == "SegmentEditor"
     assert (host.editor.segmentation, host.editor.source) == (segmentation, segmented)
     assert host.editor.segment_id == "Prostate"
-    edited = scenes.erase_a_side(segmentation, segmented)
+    edited = scenes.erase_a_side(segmentation, segmented, user.settle)
     user.settle()
     assert user.size == pytest.approx(edited.sum() * 0.8**3 / 1000, abs=0.06)
 

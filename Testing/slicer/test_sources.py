@@ -117,6 +117,15 @@ def test_a_lying_header_is_mended_by_saying_where_probe_and_bladder_are(user, lo
     assert user.ui.remedyButton.text == "Set the orientation"
 
 
+def test_the_orientation_boxes_show_what_the_fit_assumed(user, logic):
+    volume = logic.addScan(replace(volume_case().scan, to_patient=None))
+    scenes.regrid(volume, scenes.turn(90, 0, 0))
+    user.choose(volume)
+    assert (user.ui.probeBox.currentText, user.ui.baseBox.currentText) == ("Posterior", "Superior")
+    user.click(gland_in(volume, volume_case()))
+    assert (user.ui.probeBox.currentText, user.ui.baseBox.currentText) == ("Inferior", "Posterior")
+
+
 def test_the_clicked_view_of_a_split_screen_gives_the_scale(user, tmp_path, area_mm2):
     pixels = frame_case().scan.pixels
     width = pixels.shape[1]

@@ -40,7 +40,7 @@ def test_the_corrected_outline_is_what_is_stored(user, folder):
     add_corrected(user, frame_case(), "P1")
     (case,) = read_cases(folder, "aam")
     assert case.load().mask.sum() == frame_case().mask.sum()
-    assert "model: 1," in user.reads("trainingSetLabel")
+    assert "Cases: 1." in user.reads("trainingSetLabel")
     user.choose(user.panel.logic.addScan(frame_case().scan))
     assert user.ui.patientEdit.text == "" and not user.ui.addCaseButton.enabled
 

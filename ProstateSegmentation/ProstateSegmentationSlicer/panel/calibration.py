@@ -1,5 +1,6 @@
 """The remedies for a wrong scale and wrong axes."""
 
+import numpy as np
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.messages import Refusal
@@ -18,6 +19,7 @@ class CalibrationSection(Section):
         ui = self.ui
         self._fields = ui.spacingIEdit, ui.spacingJEdit, ui.spacingKEdit
         self._shownSteps: list[str] | None = None
+        self._shownSides: list[int] | None = None
         self.onClick(ui.rulerButton, self._toggleRuler)
         self.onClick(ui.applyRulerButton, self._applyRuler)
         self.onClick(ui.applySpacingButton, self._applySpacing)
@@ -26,7 +28,7 @@ class CalibrationSection(Section):
 
     def caseChanged(self) -> None:
         self.ui.rulerEdit.text, self._shownSteps = "", None
-        self.ui.probeBox.currentIndex, self.ui.baseBox.currentIndex = 0, len(_SIDES_RAS) - 1
+        self._shownSides = None
 
     def update(self) -> None:
         ui, case = self.ui, self.panel.case
@@ -39,6 +41,9 @@ class CalibrationSection(Section):
             ui.baseBox.enabled = not flat
             ui.resetOrientationButton.enabled = case.patientAxes is not None
             ui.spacingKEdit.enabled = not flat or self._mayBeVolume()
+            sides = np.argmax(calibration.assumedSides(case) @ np.transpose(_SIDES_RAS), axis=1).tolist()
+            if sides != self._shownSides:
+                ui.probeBox.currentIndex, ui.baseBox.currentIndex = self._shownSides = sides
             if not scans.lacksScale(case):  # a stand-in must not pass for a suggestion
                 steps[: 2 if flat else 3] = [
                     f"{mm:.4g}" for mm in scans.stepsMm(case.volume)[: 2 if flat else 3]

@@ -31,6 +31,7 @@ class GlandSection(Section):
 
     def caseChanged(self) -> None:
         self._history: list[Points] = []
+        self._lastFit: Fit | None = None
         self._dragging = self._finding = False
         if self.panel.case:
             outputs.stickToVolume(self.case)
@@ -107,14 +108,15 @@ class GlandSection(Section):
             writePoints(case, points)
             self.adoptPoints()
         options = self.panel.image.options()
-        fit = Fit(case, Points.of((), points.boundary) if find else points, options, detached=True)
+        points = Points.of((), points.boundary) if find else points
+        fit = self._lastFit = Fit(case, points, options, detached=True, previous=self._lastFit)
         self.panel.cine.restart()
         self.panel.jobs.start(
             _("Segmenting"), lambda _progress: fit.run(), lambda result: self._show(fit, result)
         )
 
     def _show(self, fit: Fit, result: psl.Result) -> None:
-        case, first = self.case, self.panel.measured is None
+        case, earlier = self.case, Record.of(self.case.node("segmentation"))
         case.options = fit.options
         self.panel.announceKept()
         fit.show(result)
@@ -123,8 +125,13 @@ class GlandSection(Section):
         if found:
             self._tried = Points.of(center, fit.points.boundary)
             writePoints(case, Points.of(center, readPoints(case).boundary))
-        if first or found:
-            views.lookAt(ijkToWorld(case.volume, [center])[0])
+        (ras,) = ijkToWorld(case.volume, [center])
+        if earlier is None or not Points.of(earlier.centerIjk).sameAs(Points.of(center)):
+            views.sliceThrough(
+                ras
+            )  # not for a boundary point, which is placed on a slice of the user's choice
+        if earlier is None:
+            views.aimCameras(ras)
 
     def update(self) -> None:
         ui, case, measured = self.ui, self.panel.case, self.panel.measured

@@ -70,9 +70,7 @@ class TrainingSection(Section):
         except Refusal as refusal:
             self.ui.trainingSetLabel.text = str(refusal)
             return
-        text = _(
-            "Cases for the {name} model: {cases}, from patients: {patients}. Three already help.\n{folder}"
-        )
+        text = _("{name} model. Cases: {cases}. Patients: {patients}. Three already help.\n{folder}")
         name = _("3D") if method == "deformable" else _("2D")
         self.ui.trainingSetLabel.text = text.format(
             name=name, cases=self._cases, patients=patients, folder=folder

@@ -24,10 +24,12 @@ def showVolume(volume: Node) -> None:
         slicer.modules.sequences.showSequenceBrowser(browser)
 
 
-def lookAt(ras: Array) -> None:
-    """Take every slice through that position, and point the 3D views at it."""
+def sliceThrough(ras: Array) -> None:
     for sliceNode in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
         sliceNode.JumpSliceByOffsetting(*ras)
+
+
+def aimCameras(ras: Array) -> None:
     for camera in slicer.util.getNodesByClass("vtkMRMLCameraNode"):
         away = np.subtract(camera.GetPosition(), camera.GetFocalPoint())
         camera.SetFocalPoint(*ras)
