@@ -110,7 +110,12 @@ class Case:
 
     def add(self, role: str, className: str, name: str) -> Node:
         """A new node in that role, under the volume's transform and next to it in the hierarchy."""
+        selection = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSelectionNode")
+        placing = selection and slicer.mrmlScene.GetNodeByID(selection.GetActivePlaceNodeID() or "")
         node = slicer.mrmlScene.AddNewNodeByClass(className, name)
+        if placing:  # Slicer would give the user's next click to any new markups
+            selection.SetReferenceActivePlaceNodeClassName(placing.GetClassName())
+            selection.SetReferenceActivePlaceNodeID(placing.GetID())
         if node.IsA("vtkMRMLDisplayableNode"):
             node.CreateDefaultDisplayNodes()
             node.SetAndObserveTransformNodeID(self.volume.GetTransformNodeID())

@@ -17,7 +17,7 @@ from .geometry import Node, Placement
 from .labelmap import COLOR, Labelmap
 from .points import placedPositions, setPositions
 
-_CONTOUR_POINTS = 48  # on a spline, within 0.1 mm of any gland's outline; each costs time in every view
+_CONTOUR_POINTS = 48  # about 3 mm apart on a spline; more would slow every view while tracking
 _CALIPER_COLOR = (1.0, 0.9, 0.35)
 
 

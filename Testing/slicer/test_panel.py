@@ -58,6 +58,14 @@ def test_changing_the_method_fits_again(user, segmented):
     assert user.reads("sizeLabel").endswith("mL")
 
 
+def test_new_outlines_do_not_take_the_clicks_meant_for_boundary_points(user, segmented):
+    point = beyond_the_surface(user, mm=1)
+    user.press("boundaryButton")
+    user.pick("methodBox", 1)
+    user.click((*point[:2], center(volume_case())[2]))
+    assert user.ui.boundaryButton.checked and user.node("boundary").GetNumberOfControlPoints() == 1
+
+
 def test_boundary_points_are_added_dragged_removed_and_undone(user, segmented):
     sizes, point = [user.size], beyond_the_surface(user)
     user.press("boundaryButton")

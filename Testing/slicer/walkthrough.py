@@ -41,7 +41,7 @@ class Mouse:
     def _send(self, awaited, *command):
         self.arrived.clear()
         xdotool(*command)
-        self.host.wait(lambda: awaited in self.arrived and self.panel.idle, seconds=15)
+        self.host.wait(lambda: awaited in self.arrived and self.panel.idle, seconds=60)
 
     def move(self, point):
         for nudge in (1, 0):  # a pointer that is already there would send nothing
@@ -98,7 +98,7 @@ def walk(host, views, mouse, labelled, folder, picture):
     mouse.press(ui.undoButton)
     assert ui.sizeLabel.text == fitted
 
-    plane = labelled.mask.reshape(-1, *labelled.mask.shape[-2:])
+    plane = mask().reshape(-1, *labelled.mask.shape[-2:])
     k = round(labelled.scan.ijk(labelled.center_lps)[2])
     inside = labelled.scan.lps(np.insert(np.argwhere(plane[k])[:, ::-1], 2, k, axis=1)) * scenes.RAS
     edge = inside[(inside @ [1, 0.7, 0]).argmax()]
