@@ -13,14 +13,18 @@ _HOMES = {
     "Result": "result",
     "Scan": "scan",
     "read_scan": "io.read",
+    "scan_from_array": "io.intake",
     "segment": "api",
     "track": "api",
+    "write_result": "io.write",
 }
-__all__ = ["Refusal", "Result", "Scan", "read_scan", "segment", "track"]
+__all__ = ["Refusal", "Result", "Scan", "read_scan", "scan_from_array", "segment", "track", "write_result"]
 
 if TYPE_CHECKING:
     from .api import segment, track
+    from .io.intake import scan_from_array
     from .io.read import read_scan
+    from .io.write import write_result
     from .messages import Refusal
     from .result import Result
     from .scan import Scan

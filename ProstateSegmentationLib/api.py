@@ -47,7 +47,7 @@ def segment(
         raise Refusal(f"The deformable method needs a volume, not this 2D {scan.kind}: use --method aam.")
     from .deformable.segment import segment_volume
 
-    return segment_volume(request)
+    return view.on_screen(segment_volume(request))
 
 
 def track(

@@ -48,6 +48,9 @@ class View:
         """The view's result, on the grid of the whole screen."""
         if len(self.screen.regions) != 1:
             return result
+        if result.mask.shape[-2:] != self.scan.pixels.shape[-2:]:
+            raise Refusal("This volume's axial slices cut across its screens: segment it with stack=True.")
         mask = np.zeros((*result.mask.shape[:-2], *self.screen.pixels.shape[-2:]), result.mask.dtype)
         mask[..., *self.screen.regions[0].window] = result.mask
-        return replace(result, mask=mask, index_to_lps=self.screen.index_to_lps)
+        screen_to_view = np.linalg.solve(self.scan.index_to_lps, self.screen.index_to_lps)
+        return replace(result, mask=mask, index_to_lps=result.index_to_lps @ screen_to_view)

@@ -14,6 +14,10 @@ from .dicom_scale import ARTEMIS_ORIENTATION, artemis_scale, is_artemis, screen_
 from .raster import Raster
 
 _TIMING = ("FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate")
+_POSITIONS = (
+    ("PlanePositionSequence", "ImagePositionPatient"),
+    ("PlanePositionVolumeSequence", "ImagePositionVolume"),
+)
 _UNEVEN = 0.15  # of a step: more than rounding in a header, less than a missing slice
 
 _Frames = Sequence[tuple[Dataset, int]]
@@ -101,12 +105,26 @@ def _stack(frames: _Frames) -> tuple[Kind | None, Array, Array]:
             return "volume", along, homogeneous(np.column_stack([*axes[:2], step]), positions[along[0]])
         if not timed:
             raise Refusal(f"The DICOM slices {fault}.")
-    kind: Kind | None = None
-    if timed or (not gap_mm and first.get("SOPClassUID") == UltrasoundMultiFrameImageStorage):
-        kind = "cine"
-    elif gap_mm:
-        kind, axes[2] = "volume", axes[2] * gap_mm
+    kind = "cine" if timed else _unplaced_kind(frames, gap_mm)
+    axes[2] *= gap_mm if kind == "volume" else 1
     return kind, order, homogeneous(axes.T, positions[order[0]])
+
+
+def _unplaced_kind(frames: _Frames, gap_mm: float) -> Kind | None:
+    """What frames are that have neither a frame time nor positions that tell them apart."""
+    first = frames[0][0]
+    moments = _each(
+        frames,
+        ("FrameContentSequence", "TemporalPositionIndex"),
+        ("FrameContentSequence", "TemporalPositionIdentifier"),
+    )
+    if moments is not None and len(set(moments)) == len(frames) > 1:
+        return "cine"
+    each_placed = first is not frames[-1][0] or "PerFrameFunctionalGroupsSequence" in first
+    in_one_place = each_placed and _each(frames, *_POSITIONS) is not None
+    if gap_mm and (len(frames) == 1 or not in_one_place):
+        return "volume"
+    return "cine" if first.get("SOPClassUID") == UltrasoundMultiFrameImageStorage else None
 
 
 def _positions(frames: _Frames, normal: Array) -> Array:
@@ -116,8 +134,7 @@ def _positions(frames: _Frames, normal: Array) -> Array:
     if np.size(first.get("SliceLocationVector") or ()) == len(frames) > 1:
         locations = np.array(first.SliceLocationVector, float)
     known = [
-        _each(frames, ("PlanePositionSequence", "ImagePositionPatient")),
-        _each(frames, ("PlanePositionVolumeSequence", "ImagePositionVolume")),
+        *(_each(frames, place) for place in _POSITIONS),
         None if locations is None or len(frames) == 1 else np.outer(locations, normal),
         np.zeros((len(frames), 3)),
     ]

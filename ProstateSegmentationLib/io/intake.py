@@ -78,7 +78,7 @@ def scan_from_raster(raster: Raster, spacing: Point | None, orientation: str | N
         to_patient,
         (*raster.notes, *doubts),
         raster.sources,
-        regions if dimensions == 2 else (),
+        regions,
         raster.file_axes,
     )
 

@@ -96,11 +96,15 @@ def _planes(result: Result, axis: int, name: str) -> Iterator[dict[str, Any]]:
     steps = np.delete(result.to_patient @ result.index_to_lps[:3, :3], axis, axis=1)[:2, ::-1]
     mask = result.mask.reshape(-1, *result.mask.shape[-2:])
     for index, plane in enumerate(np.moveaxis(mask, 2 - axis, 0)):
-        inside = np.argwhere(plane)
-        extent = np.ptp(inside @ steps.T, axis=0) + abs(steps).max(axis=1) if len(inside) else (None, None)
+        rows = np.flatnonzero(plane.any(axis=1))
+        band = plane[rows] > 0
+        # The extremes in any direction are among the ends of the rows, which are far fewer than the pixels.
+        ends = np.append(band.argmax(axis=1), band.shape[1] - 1 - band[:, ::-1].argmax(axis=1))
+        reach = steps @ [np.tile(rows, 2), ends]
+        extent = np.ptp(reach, axis=1) + abs(steps).max(axis=1) if len(rows) else (None, None)
         yield {
             name: index,
-            "area_mm2": _plain(len(inside) * pixel_mm2),
+            "area_mm2": _plain(np.count_nonzero(band) * pixel_mm2),
             "width_mm": _plain(extent[0]),
             "height_mm": _plain(extent[1]),
         }

@@ -88,10 +88,15 @@ def resampled(array, old_grid, new_grid, shape, order=1):
 
 
 def agreement(result, clean, clean_to_own=None):
-    """Dice with the clean result, by position. ``clean_to_own`` leads from its frame to the result's."""
+    """Dice with the clean result, by position, on the coarser of their grids.
+
+    ``clean_to_own`` leads from the clean result's frame to the other's.
+    """
     grid = clean.index_to_lps if clean_to_own is None else clean_to_own @ clean.index_to_lps
-    share = resampled(result.mask.astype(np.float32), result.index_to_lps, grid, clean.mask.shape)
-    return dice(share >= 0.5, clean.mask)
+    (fine, fine_grid), (coarse, coarse_grid) = sorted(
+        [(result.mask, result.index_to_lps), (clean.mask, grid)], key=lambda each: abs(np.linalg.det(each[1]))
+    )
+    return dice(resampled(fine.astype(np.float32), fine_grid, coarse_grid, coarse.shape) >= 0.5, coarse)
 
 
 def centroid_lps(mask, index_to_lps):

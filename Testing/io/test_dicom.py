@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from ProstateSegmentationLib import Refusal, read_scan, segment
 from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.view import View
-from Testing.io.dicom_samples import artemis, dataset, enhanced, region, save, save_series, slices
+from Testing.io.dicom_samples import artemis, dataset, enhanced, item, region, save, save_series, slices
 from Testing.io.samples import itk_geometry, saved
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (8, 60, 80), np.uint8)
@@ -116,6 +116,16 @@ def test_an_enhanced_volume_keeps_its_own_descending_order(read):
 def test_a_cines_time_is_never_space(read, timing):
     for spacing in (None, (0.5, 0.6, 1)):
         assert read(dataset(PIXELS, **SPACED, **timing), spacing).kind == "cine"
+
+
+def test_enhanced_frames_in_one_place_are_no_volume_despite_a_slice_spacing(read):
+    made = enhanced(PIXELS, GRID * [1, 1, 0, 1])
+    made.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0].SpacingBetweenSlices = 4
+    with pytest.raises(Refusal, match="slices or moments"):
+        read(made)
+    for moment, groups in enumerate(made.PerFrameFunctionalGroupsSequence):
+        groups.FrameContentSequence = [item(TemporalPositionIndex=moment + 1)]
+    assert read(made).kind == "cine"
 
 
 @pytest.mark.parametrize("syntax", [uid.RLELossless, uid.JPEGLSLossless])

@@ -274,6 +274,19 @@ def test_the_data_file_of_an_output_never_replaces_that_of_the_input(tmp_path):
     np.testing.assert_array_equal(read_scan(tmp_path / "scan.mhd").pixels, scan.pixels)
 
 
+def test_an_output_that_is_locked_stops_the_others_too(tmp_path, scan, result, monkeypatch):
+    def open_unless_locked(path, mode="r", *others, **options):
+        if path == tmp_path / "in Excel.csv":
+            raise PermissionError(13, "Permission denied")
+        return open(path, mode, *others, **options)
+
+    (tmp_path / "in Excel.csv").touch()
+    monkeypatch.setattr(type(tmp_path), "open", open_unless_locked)
+    with pytest.raises(Refusal, match=r"in Excel\.csv \(Permission denied"):
+        write_result(result, scan, [tmp_path / "in Excel.csv", tmp_path / "a.nrrd"])
+    assert not (tmp_path / "a.nrrd").exists()
+
+
 def test_a_place_that_cannot_be_written_is_refused(tmp_path, scan, result):
     (tmp_path / "file").touch()
     (tmp_path / "folder.json").mkdir()
