@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -114,9 +114,10 @@ def run_batch(
     jobs = [_Job(each, folder, endings, method, model, preset, stack, digest) for each in listings]
     outcomes: dict[int, Outcome] = {}
     progress(0.0, f"0 of {len(jobs)} cases")
-    for n, outcome in run_all(_run, jobs, executor, workers):
-        outcomes[n] = outcome or _failure(jobs[n], _DIED)
-        progress(len(outcomes) / len(jobs), f"{len(outcomes)} of {len(jobs)} cases")
+    with closing(run_all(_run, jobs, executor, workers)) as finished:  # an interruption cancels the rest
+        for n, outcome in finished:
+            outcomes[n] = outcome or _failure(jobs[n], _DIED)
+            progress(len(outcomes) / len(jobs), f"{len(outcomes)} of {len(jobs)} cases")
     ordered = [outcomes[n] for n in range(len(jobs))]
     write_csv(folder / TABLE, [outcome.row for outcome in ordered])
     for draft in [*folder.glob(".writing-*"), *folder.glob(f"{_RECORDS}/.writing-*")]:  # of killed workers

@@ -54,7 +54,8 @@ class Listing:
         if not scan.regions:
             return LabelledScan(scan, mask)
         # Of a screen with several views, the labelled one, at its own scale.
-        ijk = scan.ijk(LabelledScan(scan, mask).center_lps)
+        whole = replace(scan, regions=())
+        ijk = whole.ijk(LabelledScan(whole, mask).center_lps)
         screen = scan.region_at(ijk)
         view = View.clicked(screen, screen.lps(ijk))
         return LabelledScan(view.scan, mask[..., *view.screen.regions[0].window])

@@ -24,7 +24,9 @@ _LABEL_ENDINGS = (
     ".bmp",
     ".stl",
 )
-_OTHER_ENDINGS = (".raw", ".zraw", ".raw.gz", ".txt", ".csv", ".json", ".md", ".db", ".ini", ".xml", ".html")
+_OTHER_ENDINGS = (".raw", ".zraw", ".raw.gz", ".txt", ".csv", ".json", ".md", ".db", ".ini", ".xml", ".html",
+                  ".npz", ".xlsx", ".pdf", ".zip", ".py", ".log")  # fmt: skip
+_OUR_OUTPUT = (".batch", "report.html")  # what marks a folder that batch or evaluate wrote
 _IMAGE_ROLE = r"[-_ .](0000|us_images?|images?|img)$"
 _LABEL_ROLE = r"[-_ .](us_labels?|labels?|mask|seg|segmentation)$"
 
@@ -50,7 +52,7 @@ def patient_in_name(name: str) -> str:
 
 
 def _entries(folder: Path) -> list[Path]:
-    """Less what operating systems leave behind, notes, and the data halves of two-file formats."""
+    """Less what operating systems leave behind, notes, results, and the data halves of two-file formats."""
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
@@ -58,7 +60,9 @@ def _entries(folder: Path) -> list[Path]:
     return [
         entry
         for entry in entries
-        if not entry.name.startswith((".", "__MACOSX")) and not entry.name.lower().endswith(_OTHER_ENDINGS)
+        if not entry.name.startswith((".", "__MACOSX"))
+        and not entry.name.lower().endswith(_OTHER_ENDINGS)
+        and not any((entry / mark).exists() for mark in _OUR_OUTPUT)
     ]
 
 

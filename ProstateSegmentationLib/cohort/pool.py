@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
@@ -24,7 +24,7 @@ _MOST_WORKERS = 8  # by default: beyond this the disk is the limit, and each hol
 
 def run_all(
     work: Callable[[J], R], jobs: Sequence[J], executor: Executor | None = None, workers: int | None = None
-) -> Iterator[tuple[int, R | None]]:
+) -> Generator[tuple[int, R | None], None, None]:
     """Each job's index and result as it ends; the result is None if the job killed its worker.
 
     A dying worker fails its innocent neighbours too, so a job is blamed only when it fails alone. If

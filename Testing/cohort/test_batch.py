@@ -163,3 +163,13 @@ def test_a_mistake_in_the_options_costs_no_earlier_result(table, out, options, c
     assert command("batch", table, "-o", out, *options) == 2
     assert len(capsys.readouterr().err.splitlines()) == 1
     assert contents(out) == before
+
+
+def test_an_interruption_cancels_the_cases_that_have_not_begun(tmp_path, out):
+    def interrupt(share, task):
+        if share:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as _held_as_by_a_console:
+        run(write_cohort(tmp_path, [frame(0)] * 30), out, progress=interrupt)
+    assert 1 <= len(contents(out)) < 30

@@ -9,6 +9,7 @@ from ProstateSegmentationLib import Refusal
 from ProstateSegmentationLib.cohort.case import Listing
 from ProstateSegmentationLib.evaluation.metrics import dice, occupied
 from Testing.cohort.samples import as_image, frame, save, volume
+from Testing.io import dicom_samples
 
 TERMINOLOGY = "TerminologyEntry:List~SCT^123037004^Anatomical Structure~SCT^41216001^Prostate~^^~Codes~^^~^^|"
 
@@ -177,3 +178,15 @@ def test_a_cropped_one_slice_segmentation_labels_a_2d_image(tmp_path):
     )
     scan = save(as_image(frame(0).scan.pixels, frame(0)), tmp_path / "scan.nrrd")
     assert np.array_equal(Listing("case", image=scan, labels=(label,)).load().mask, frame(0).mask)
+
+
+def test_of_a_screen_with_two_views_the_labelled_one_is_taken_at_its_own_scale(tmp_path):
+    pixels, mask = frame(0).scan.pixels, frame(0).mask
+    views = [dicom_samples.region(mask.shape, 0.3), dicom_samples.region(mask.shape, 0.5, left=mask.shape[1])]
+    screen = dicom_samples.dataset(np.hstack([pixels // 2, pixels]), SequenceOfUltrasoundRegions=views)
+    Image.fromarray(np.hstack([mask & False, mask])).save(tmp_path / "label.png")
+    loaded = Listing(
+        "case", image=dicom_samples.save(screen, tmp_path / "scan.dcm"), labels=(tmp_path / "label.png",)
+    ).load()
+    assert np.array_equal(loaded.scan.pixels, pixels) and np.array_equal(loaded.mask, mask)
+    assert loaded.scan.spacing_mm[:2] == pytest.approx(0.5)

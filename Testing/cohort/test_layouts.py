@@ -29,8 +29,16 @@ def test_each_layout_pairs_its_images_and_labels(tmp_path, layout):
     image, label = LAYOUTS[layout]
     names = ["a.1", "b_0000"]
     touch(tmp_path, *(pattern.format(name) for pattern in (image, label) for name in names))
-    for clutter in (".DS_Store", "Thumbs.db", "._a.nrrd", "notes.txt", "a.1.raw"):
-        (tmp_path / image.split("{}")[0] / clutter).touch()
+    for clutter in (
+        ".DS_Store",
+        "Thumbs.db",
+        "._a.nrrd",
+        "notes.txt",
+        "a.1.raw",
+        "site.npz",
+        "scores/report.html",
+    ):
+        touch(tmp_path / image.split("{}")[0], clutter)
     found = list_cases(tmp_path)
     assert [each.name for each in found] == names
     for each in found:

@@ -11,7 +11,7 @@ from ProstateSegmentationLib.cases import Case
 from ProstateSegmentationLib.evaluation import evaluate as evaluating
 from ProstateSegmentationLib.evaluation.folds import patient_folds
 from ProstateSegmentationLib.io.model_file import load_model
-from Testing.cohort.samples import frame
+from Testing.cohort.samples import command, frame, read_rows, write_cohort
 
 
 def cases_of(patients):
@@ -51,3 +51,21 @@ def test_each_scan_is_scored_by_a_model_that_never_saw_its_patient(monkeypatch):
 def test_one_patient_cannot_be_cross_validated():
     with pytest.raises(Refusal, match="two patients"):
         patient_folds(cases_of("AA"), 5)
+
+
+def test_the_command_trains_as_asked_and_reports_each_cases_fold(tmp_path, monkeypatch):
+    asked = []
+
+    def train(cases, method, progress, **options):
+        asked.append((method, options))
+        return load_model(AamModel)
+
+    monkeypatch.setattr(evaluating, "train", train)
+    table = write_cohort(tmp_path, [frame(n) for n in range(3)], patients="ABA")
+    options = ["--cross-validate", "--from-scratch", "--preset", "paper", "--texture", "riu2"]
+    assert command("evaluate", table, "-o", tmp_path, *options) == 0
+    assert asked == 2 * [("aam", {"preset": "paper", "from_scratch": True, "texture": "riu2", "effort": 1})]
+    assert [
+        (row["case"], row["fold"]) for row in read_rows(tmp_path / "scores.csv") if row["model"] == "trained"
+    ] == [("case0", "1"), ("case2", "1"), ("case1", "2")]
+    assert "Cross-validated in 2 folds" in (tmp_path / "report.html").read_text(encoding="utf-8")

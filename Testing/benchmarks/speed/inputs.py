@@ -5,7 +5,6 @@ import json
 import numpy as np
 import SimpleITK as sitk
 from PIL import Image
-from pydicom import Dataset, uid
 from scipy import ndimage
 
 from ProstateSegmentationLib.cases import LabelledScan
@@ -13,6 +12,7 @@ from ProstateSegmentationLib.cohort.case import Listing
 from ProstateSegmentationLib.io.write import write_labelled
 from ProstateSegmentationLib.scan import Scan
 from ProstateSegmentationLib.simulation import simulate_cine, simulate_frame, simulate_volume
+from Testing.io.dicom_samples import save_series, slices
 
 from .tasks import CINE_FILE, CINE_FRAMES, DICOM_FILE, INPUTS, PLAIN_FILE, VOLUMES, files_of
 
@@ -33,7 +33,8 @@ def write_input(name, folder, seed, cine):
     image = sitk.ReadImage(folder / "written.nrrd")
     for file in files_of(name).values():
         if file == DICOM_FILE:
-            _write_dicom(labelled.scan, folder / file)
+            planes = labelled.scan.pixels.reshape(-1, size[1], size[0])
+            save_series(slices(planes, labelled.scan.index_to_lps), folder / file)
         elif file.endswith(".png"):
             Image.fromarray(labelled.scan.pixels).save(folder / file)
         else:
@@ -69,25 +70,3 @@ def _boundary(labelled):
     rim = np.argwhere((mask & ~ndimage.binary_erosion(mask)).reshape(-1, *mask.shape[-2:]))
     lps = labelled.scan.lps(rim[:, ::-1])
     return lps[[*lps[:, :2].argmin(axis=0), *lps[:, :2].argmax(axis=0)]].tolist()
-
-
-def _write_dicom(scan, folder):
-    """One file a slice."""
-    folder.mkdir()
-    shared = {
-        name: uid.generate_uid() for name in ("StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID")
-    }
-    for k, pixels in enumerate(scan.pixels.reshape(-1, *scan.pixels.shape[-2:])):
-        dataset = Dataset()
-        dataset.update(shared)
-        dataset.SOPClassUID, dataset.Modality, dataset.InstanceNumber = (
-            uid.UltrasoundImageStorage,
-            "US",
-            k + 1,
-        )
-        dataset.PixelSpacing = scan.spacing_mm[1::-1].tolist()
-        dataset.SliceThickness = scan.spacing_mm[2]
-        dataset.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
-        dataset.ImagePositionPatient = scan.lps([0, 0, k]).round(5).tolist()
-        dataset.set_pixel_data(pixels, "MONOCHROME2", 8)
-        dataset.save_as(folder / f"{k}.dcm", enforce_file_format=True)

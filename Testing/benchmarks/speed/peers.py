@@ -15,7 +15,9 @@ from .inputs import read_input
 from .tasks import TOOLS_3D
 from .timing import time_call
 
-_RADII_MM = np.array([24.8, 18.2, 21.1])  # left, posterior, superior: a typical gland's proportions, at 40 mL
+# Left, posterior, superior: a typical gland's proportions at 40 mL. That is near the size of the benchmark's
+# gland and the development set's mean, which favours the peers.
+_RADII_MM = np.array([24.8, 18.2, 21.1])
 _WALKER_STEP_MM = 1.6
 
 
