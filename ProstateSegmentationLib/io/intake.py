@@ -29,7 +29,7 @@ def scan_from_array(
     notes: Sequence[str] = (),
     sources: Sequence[str | Path] = (),
 ) -> Scan:
-    """A scan of pixels in memory, checked as a file's are. Grey integers are neither copied nor read.
+    """A scan of pixels in memory, checked as a file's are. Grey 8-bit ones are neither copied nor read.
 
     pixels: (j, i) or (k, j, i), and with ``colour`` a last axis of channels.
     index_to_lps: 4x4, or None where there is no geometry but ``spacing``.
@@ -70,7 +70,7 @@ def scan_from_raster(raster: Raster, spacing: Point | None, orientation: str | N
     regions = raster.regions
     if stated_mm is not None:
         regions = tuple(replace(region, index_to_lps=index_to_lps) for region in regions)
-    pixels = _finite(_grey(raster))
+    pixels = _without_markers(_finite(_grey(raster)))
     return Scan(
         pixels[0] if kind == "image" else pixels,
         index_to_lps,
@@ -151,3 +151,20 @@ def _finite(pixels: Array) -> Array:
     if not finite.any():
         raise Refusal("The image is blank, as none of its pixels is a number: export the scan again.")
     return np.where(finite, pixels, pixels.min(where=finite, initial=np.inf))
+
+
+def _without_markers(pixels: Array) -> Array:
+    """A padding value or burned-in white far beyond all echoes would leave them no contrast."""
+    if pixels.itemsize == 1:
+        return pixels
+    low, high = pixels.min(), pixels.max()
+    sample = pixels[:: len(pixels) // 16 + 1, ::2, ::2]
+    echoes = sample[(sample > low) & (sample < high)]
+    if not echoes.size:
+        return pixels
+    darkest, brightest = echoes.min(), echoes.max()
+    span = float(brightest) - float(darkest)
+    padded, burned = float(darkest) - float(low) > span > 0, float(high) - float(brightest) > span > 0
+    if not padded and not burned:
+        return pixels
+    return np.clip(pixels, darkest if padded else low, brightest if burned else high)

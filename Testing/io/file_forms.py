@@ -50,6 +50,12 @@ def not_a_number_outside_the_fan(folder):
     return Form(saved(folder / "scan.nrrd", np.where(surround(pixels), np.nan, pixels / 255), grid))
 
 
+@form(image)
+def padding_value_outside_the_fan(folder):
+    pixels, grid = parts(image)
+    return Form(saved(folder / "scan.nrrd", np.where(surround(pixels), np.int16(-32768), pixels), grid))
+
+
 @form(volume)
 def rgb(folder):
     pixels, grid = parts(volume)

@@ -135,6 +135,16 @@ def test_missing_values_become_the_darkest_echo_and_the_callers_array_is_kept():
     assert np.isnan(pixels[0, 0, 0])
 
 
+@pytest.mark.parametrize(("marker", "level"), [(-32768, 0), (32767, 255)])
+def test_a_padding_value_or_white_far_beyond_the_echoes_is_brought_to_their_range(marker, level):
+    pixels = PIXELS.astype(np.int16)
+    assert np.shares_memory(scan_from_array(pixels, GRID).pixels, pixels)
+    pixels[:, 1:4] = marker
+    tamed = scan_from_array(pixels, GRID).pixels
+    assert (tamed[:, 1:4] == level).all()
+    np.testing.assert_array_equal(tamed[:, 4:], PIXELS[:, 4:])
+
+
 @pytest.mark.parametrize(
     ("pixels", "grid", "cause"),
     [
