@@ -12,6 +12,7 @@ from .arrays import Array, homogeneous, transform
 
 _CHUNK_VOXELS = 1 << 19  # converted to float at a time: fits the cache, and bounds the memory
 _BLIND_MM = 1.6  # a patch of surround is at least this wide; narrower ones are dark speckle
+_SECOND_SURROUND = 0.2  # of the rim within the first; no one level of echoes takes up so much
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,17 +149,29 @@ def _levels(image: Array, step_mm: float) -> Array:
 
 def _field_of_view(image: Array, step_mm: float) -> Array:
     """Everything but the surround: the wide, perfectly flat patches that a scanner pads its fan with."""
-    faces = np.concatenate([image.take([0, -1], axis).ravel() for axis in range(image.ndim)])
     low, high = float(image.min()), float(image.max())
     tolerance = (high - low) / 1000  # a quarter of an 8-bit level, and well above rounding in the filter
     if tolerance <= 1e-8 * max(abs(low), abs(high)):
         return np.zeros(image.shape, bool)
-    common = np.bincount(((faces - low) / tolerance).astype(np.intp), minlength=900)[:900].argmax()
-    surround = low + (common + 0.5) * tolerance  # not above 90 %: that is saturated tissue
     half = max(round(_BLIND_MM / step_mm / 2), 1)
-    flat = ~_grown(abs(image - np.float32(surround)) > tolerance, half)
-    # One voxel more, because resampling has mixed the surround into the fan's outermost voxels.
-    return ~_grown(flat, half + 1)
+
+    def surround(rim: Array, least_share: float) -> Array | None:
+        """The flat patches of the rim's commonest level. Not above 90 %: that is saturated tissue."""
+        counts = np.bincount(((rim - low) / tolerance).astype(np.intp), minlength=900)[:900]
+        if counts.max() <= least_share * len(rim):
+            return None
+        level = np.float32(low + (counts.argmax() + 0.5) * tolerance)
+        flat = ~_grown(abs(image - level) > tolerance, half)
+        # One voxel more, because resampling has mixed the surround into the fan's outermost voxels.
+        return _grown(flat, half + 1)
+
+    faces = np.concatenate([image.take([0, -1], axis).ravel() for axis in range(image.ndim)])
+    outer = surround(faces, 0)
+    if outer is None:
+        return np.ones(image.shape, bool)
+    # Resampling or a screen capture pads the scanner's own surround with a second one.
+    inner = surround(image[_grown(outer.copy(), 3) & ~outer], _SECOND_SURROUND)
+    return ~(outer if inner is None else outer | inner)
 
 
 def _grown(mask: Array, voxels: int) -> Array:
