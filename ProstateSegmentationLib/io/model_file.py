@@ -1,7 +1,7 @@
 """Trained models on disk: an .npz of plain arrays, with a format version and a card. Never a pickle.
 
 A model is a tree of frozen dataclasses whose leaves are arrays, numbers and strings. The entry ``header``
-holds that tree as JSON, in which an array is the name of another entry.
+holds that tree as JSON, in which an array is the name of another entry, and each such entry's shape.
 """
 
 import json
@@ -51,6 +51,7 @@ def save_model(model: Model, path: str | Path) -> None:
     """Write the model whole, or not at all."""
     arrays: dict[str, Any] = {}
     header = {"method": model.method, "model": _flatten(model, "model", arrays)}
+    header["shapes"] = {name: array.shape for name, array in arrays.items()}
     with atomic_path(Path(path)) as draft, draft.open("wb") as file:
         np.savez_compressed(file, format_version=FORMAT_VERSION, header=json.dumps(header), **arrays)
 
@@ -77,7 +78,11 @@ def _load(kind: Any, path: Path, *_file_state: int) -> Any:
                 f"{path.name} is a model for the {header['method']} method, not for {kind.method}: "
                 f"use --method {header['method']}, or another model."
             )
-        return _build(kind, header["model"], arrays)
+        loaded = {name: arrays[name] for name in header["shapes"]}
+        for name, array in loaded.items():
+            if list(array.shape) != header["shapes"][name] or not np.isfinite(array).all():
+                raise ValueError(f"{name} is not as it was saved")
+        return _build(kind, header["model"], loaded)
 
     return _read(path, build)
 
@@ -125,8 +130,5 @@ def _build(hint: Any, stored: Any, arrays: Any) -> Any:
     if get_origin(hint) is tuple:
         return tuple(_build(get_args(hint)[0], item, arrays) for item in stored)
     if hint == Array:
-        array = arrays[stored]
-        if not np.isfinite(array).all():
-            raise ValueError(f"{stored} is not finite")
-        return array
+        return arrays[stored]
     return hint(stored) if hint in (int, float, bool, str) else stored
