@@ -13,7 +13,7 @@ from .. import __version__
 from ..result import Result
 from ..scan import Scan
 from .measurements import measurements, summary
-from .report_panels import Panel, outlined_panels
+from .report_panels import Panel, axial_panels, outlined_panels
 
 OUTLINE = (255, 214, 0)
 _DPI = 150
@@ -22,8 +22,13 @@ _MARGIN, _GAP = 80, 12
 _WIDTH = _PAGE[0] - 2 * _MARGIN
 _INK, _FAINT, _ALERT, _BAR = "#1a1a1a", "#666666", "#b3261e", "#5b84b1"
 _RULER_MM = 10
-_CHART_HEIGHT = 160
+_CHART_HEIGHT = 200
 _SMALLEST_PANEL = 260
+_STRIP_COUNT = 4
+_STRIP_SIDE = (_WIDTH + _GAP) // _STRIP_COUNT - _GAP
+_SERIES_HEIGHT, _FIGURES_HEIGHT = _STRIP_SIDE + 80, 240
+_FOOTER_Y = _PAGE[1] - _MARGIN - 50
+_INDENT = 30
 
 
 def write_report(result: Result, scan: Scan, path: Path) -> None:
@@ -34,29 +39,43 @@ def write_report(result: Result, scan: Scan, path: Path) -> None:
     y = _MARGIN + 80
     for warning in result.warnings:
         y = _paragraph(draw, y, f"Warning: {warning}", _ALERT, 22) + _GAP
-    footer_y = _PAGE[1] - _MARGIN - 50
-    figures = measurements(result, scan)
-    series = [name for name in ("frame", "slice") if len(figures.get(f"{name}s", ())) > 1]
-    room = footer_y - y - _GAP - len(series) * (_CHART_HEIGHT + 100)
-    side = max(min(_WIDTH - _GAP, room - _GAP) // 2, _SMALLEST_PANEL)
-    cells = [
-        (_MARGIN + column * (side + _GAP), y + row * (side + _GAP)) for row in (0, 1) for column in (0, 1)
-    ]
-    true_scan = replace(scan, index_to_lps=result.index_to_lps)
-    shown = outlined_panels(true_scan, [(result.mask, OUTLINE)], result.to_patient, side)
+    scan, figures = replace(scan, index_to_lps=result.index_to_lps), measurements(result, scan)
+    outline, room = (result.mask, OUTLINE), _FOOTER_Y - y
+    if scan.kind != "cine" and result.volume_ml is None:
+        side = max(min(_WIDTH, room - _FIGURES_HEIGHT), _SMALLEST_PANEL)
+        cells = [(_MARGIN, y), (_MARGIN - _INDENT, y + side)]
+    else:
+        side = max(min(_WIDTH - _GAP, room - _SERIES_HEIGHT - _GAP) // 2, _SMALLEST_PANEL)
+        cells = [(_MARGIN + n % 2 * (side + _GAP), y + n // 2 * (side + _GAP)) for n in range(4)]
+    shown = outlined_panels(scan, [outline], result.to_patient, side)[: len(cells) - 1]
     for panel, cell in zip(shown, cells, strict=False):
         page.paste(_annotated(panel), cell)
     _figures(draw, cells[len(shown)], summary(result, scan))
+    y = cells[len(shown)][1] + side + 20
+    series = [name for name in ("frame", "slice") if len(figures.get(f"{name}s", ())) > 1]
     if shown and series:
-        _chart(draw, cells[len(shown)][1] + side + 20, series[0], figures[f"{series[0]}s"])
-    spacing = " x ".join(f"{step:.3g}" for step in figures["spacing_mm"])
-    about = (
-        f"ProstateSegmentation {__version__}, {result.method} method, {result.preset} preset, model "
-        f'"{result.model}". Pixel size {spacing} mm. Research software, not a medical device.'
-    )
-    _paragraph(draw, footer_y, about, _FAINT, 20)
+        _chart(draw, y, series[0], figures[f"{series[0]}s"])
+    elif len(shown) > 1 and scan.kind == "volume":
+        _strip(page, y, axial_panels(scan, outline, result.to_patient, _STRIP_SIDE, _STRIP_COUNT))
+    _footer(draw, result, figures["spacing_mm"])
     # A PDF's title is otherwise the file's name, which may be the patient's.
     page.save(path, dpi=(_DPI, _DPI), quality=92, compress_level=2, title="Prostate segmentation")
+
+
+def _footer(draw: ImageDraw.ImageDraw, result: Result, spacing_mm: list[float]) -> None:
+    y = _FOOTER_Y
+    for line in (
+        f"Pixel size {' x '.join(f'{step:.3g}' for step in spacing_mm)} mm. Method {result.method}, preset "
+        f'{result.preset}, model "{result.model}".',
+        f"ProstateSegmentation {__version__}. Research software, not a medical device.",
+    ):
+        y = _paragraph(draw, y, line, _FAINT, 20)
+
+
+def _strip(page: Image.Image, y: int, panels: list[Panel]) -> None:
+    ImageDraw.Draw(page).text((_MARGIN, y), "Axial planes, by depth from the base", _FAINT, _font(22))
+    for n, panel in enumerate(panels):
+        page.paste(_annotated(panel), (_MARGIN + n * (_STRIP_SIDE + _GAP), y + 40))
 
 
 @cache
@@ -75,7 +94,7 @@ def _paragraph(draw: ImageDraw.ImageDraw, y: int, text: str, colour: str, size: 
 
 def _figures(draw: ImageDraw.ImageDraw, corner: tuple[int, int], lines: list[tuple[str, str]]) -> None:
     """Each value under its name, the first one large."""
-    x, y = corner[0] + 30, corner[1] + 20
+    x, y = corner[0] + _INDENT, corner[1] + 20
     for n, (name, value) in enumerate(lines):
         size = 30 if n else 56
         draw.text((x, y), name, _FAINT, _font(22))

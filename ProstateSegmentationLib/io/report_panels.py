@@ -16,6 +16,7 @@ Outline = tuple[Array, tuple[int, int, int]]
 
 _SHOWN_MM = 10.0  # round the gland. Scanners burn the patient's name in farther out, and it is left out.
 _FADE_MM = 3.0
+_LINE_WIDTH = 2.2  # pixels
 _LEFT, _POSTERIOR, _SUPERIOR = np.eye(3)
 _VIEWS = (
     ("Axial", (_LEFT, _POSTERIOR), "RLAP"),
@@ -38,6 +39,13 @@ class _Plane(NamedTuple):
     frames: slice
     across_down: Array
     letters: str
+    shift_lps: Array | float = 0.0  # from the gland's middle
+
+
+class _Cut(NamedTuple):
+    echo: Array
+    weight: Array  # 1 near an outline, and 0 where nothing is to be shown
+    insides: list[Array]  # 0.5 on each outline
 
 
 def outlined_panels(scan: Scan, outlines: Sequence[Outline], to_patient: Array, side: int) -> list[Panel]:
@@ -45,29 +53,57 @@ def outlined_panels(scan: Scan, outlines: Sequence[Outline], to_patient: Array, 
 
     They pass through the middle of the first mask, which is drawn on top. If it is empty there are none.
     """
-    pixels = scan.pixels.reshape(-1, *scan.pixels.shape[-2:])
-    masks = [mask.reshape(pixels.shape) for mask, _ in outlines]
-    if not masks[0].any():
+    mask = _solid(outlines[0][0])
+    return _panels(scan, outlines, _planes(scan, mask, to_patient), side) if mask.any() else []
+
+
+def axial_panels(scan: Scan, outline: Outline, to_patient: Array, side: int, count: int) -> list[Panel]:
+    """Evenly spread planes of a volume's gland, from base to apex, titled by their depth below the base."""
+    superior = to_patient[2]
+    coarse = np.argwhere(outline[0][:, ::2, ::2])[:, ::-1] * [2, 2, 1]
+    if not len(coarse):
         return []
-    planes = _planes(scan, masks[0], to_patient)
-    boxes = [
-        [scan.lps(_corners(mask[plane.frames])) for mask in masks if mask[plane.frames].any()]
-        for plane in planes
+    heights_mm = scan.lps(coarse) @ superior
+    base_mm = heights_mm.max() - scan.lps(_corners(outline[0])).mean(axis=0) @ superior
+    planes = [
+        _Plane(f"{depth_mm:.0f} mm", slice(None), to_patient[:2], "    ", (base_mm - depth_mm) * superior)
+        for depth_mm in np.ptp(heights_mm) * (np.arange(count) + 0.5) / count
     ]
-    centers = [box[0].mean(axis=0) for box in boxes]
+    return _panels(scan, [outline], planes, side)
+
+
+def _solid(array: Array) -> Array:
+    return array.reshape(-1, *array.shape[-2:])
+
+
+def _panels(scan: Scan, outlines: Sequence[Outline], planes: list[_Plane], side: int) -> list[Panel]:
+    """All at one scale and in one grey window, so that they can be compared."""
+    masks = [_solid(mask) for mask, _ in outlines]
+    boxes = {
+        start: [scan.lps(_corners(mask[frames])) for mask in masks if mask[frames].any()]
+        for start, frames in {plane.frames.start: plane.frames for plane in planes}.items()
+    }
+    centers = [boxes[plane.frames.start][0].mean(axis=0) + plane.shift_lps for plane in planes]
     reach_mm = _SHOWN_MM + max(
-        abs((np.concatenate(box) - center) @ plane.across_down.T).max()
-        for box, center, plane in zip(boxes, centers, planes, strict=True)
+        abs((np.concatenate(boxes[plane.frames.start]) - center) @ plane.across_down.T).max()
+        for center, plane in zip(centers, planes, strict=True)
     )
     step_mm = 2 * reach_mm / side
-    offsets_mm = (np.indices((side, side)).T - (side - 1) / 2) * step_mm
-    panels = []
+    offsets_mm = (np.arange(side) - (side - 1) / 2) * step_mm
+    blur = max(0.7 * scan.spacing_mm[:2].min() / step_mm, 1.0)  # hides the voxels' staircase
+    cuts = []
     for center, plane in zip(centers, planes, strict=True):
-        kji = np.moveaxis(scan.ijk(center + offsets_mm @ plane.across_down), -1, 0)[::-1]
-        drawn = [(mask[plane.frames], colour) for mask, (_, colour) in zip(masks, outlines, strict=True)]
-        picture = _picture(pixels[plane.frames], drawn, kji, step_mm, scan.spacing_mm[:2].min())
-        panels.append(Panel(plane.title, picture, 2 * reach_mm, plane.letters))
-    return panels
+        middle, across, down = scan.ijk([center, *(center + plane.across_down)])[:, ::-1, None, None]
+        kji = middle + (across - middle) * offsets_mm + (down - middle) * offsets_mm[:, None]
+        shown = [array[plane.frames] for array in (_solid(scan.pixels), *masks)]
+        cuts.append(_cut(shown[0], shown[1:], kji, step_mm, blur))
+    echoes = np.concatenate([cut.echo[cut.weight > 0][::3] for cut in cuts])
+    window = np.percentile(echoes, [0.5, 99.8]) if echoes.size else np.zeros(2)
+    colours = [colour for _, colour in outlines]
+    return [
+        Panel(plane.title, _picture(cut, window, colours), 2 * reach_mm, plane.letters)
+        for cut, plane in zip(cuts, planes, strict=True)
+    ]
 
 
 def _planes(scan: Scan, mask: Array, to_patient: Array) -> list[_Plane]:
@@ -91,26 +127,26 @@ def _corners(mask: Array) -> Array:
     return np.stack(np.meshgrid(*ends), axis=-1).reshape(-1, 3)
 
 
-def _picture(
-    pixels: Array, outlines: list[Outline], kji: Array, step_mm: float, voxel_mm: float
-) -> Image.Image:
-    """The echoes at those (3, rows, columns) indices, near the outlines only."""
+def _cut(pixels: Array, masks: list[Array], kji: Array, step_mm: float, blur: float) -> _Cut:
+    """The echoes and the masks at those (3, rows, columns) indices."""
 
     def sampled(array: Array) -> Array:
         array = array.astype(np.float32) if array.dtype == np.float16 else array
         return ndimage.map_coordinates(array, kji, np.float32, order=1, mode="nearest")
 
     seen = ((kji >= -0.5) & (kji <= np.reshape(pixels.shape, (3, 1, 1)) - 0.5)).all(axis=0)
-    blur = 0.7 * voxel_mm / step_mm  # hides the voxels' staircase
-    insides = [(ndimage.gaussian_filter(sampled(mask), blur) >= 0.5) & seen for mask, _ in outlines]
-    if not np.any(insides):
-        return Image.new("RGB", seen.shape)
-    beyond_mm = ndimage.distance_transform_edt(~np.any(insides, axis=0)) * step_mm
-    weight = np.clip((_SHOWN_MM - beyond_mm) / _FADE_MM, 0, 1) * seen
-    echo = sampled(pixels)
-    low, high = np.percentile(echo[weight > 0], [0.5, 99.8])
-    grey = np.clip((echo - low) / max(high - low, 1e-30), 0, 1) * weight
-    colours = np.repeat((255 * grey).astype(np.uint8)[..., None], 3, axis=-1)
-    for inside, (_, colour) in zip(insides[::-1], outlines[::-1], strict=True):
-        colours[ndimage.binary_dilation(inside) & ~ndimage.binary_erosion(inside)] = colour
-    return Image.fromarray(colours)
+    insides = [ndimage.gaussian_filter(sampled(mask) * seen, blur) for mask in masks]
+    outside = np.max(insides, axis=0) < 0.5
+    beyond_mm = np.inf if outside.all() else ndimage.distance_transform_edt(outside) * step_mm
+    return _Cut(sampled(pixels), np.clip((_SHOWN_MM - beyond_mm) / _FADE_MM, 0, 1) * seen, insides)
+
+
+def _picture(cut: _Cut, window: Array, colours: list[tuple[int, int, int]]) -> Image.Image:
+    low, high = window
+    grey = np.clip((cut.echo - low) / max(high - low, 1e-30), 0, 1) * cut.weight
+    picture = Image.fromarray((255 * grey).astype(np.uint8)).convert("RGB")
+    for inside, colour in zip(cut.insides[::-1], colours[::-1], strict=True):
+        pixels_away = abs(inside - 0.5) / (np.hypot(*np.gradient(inside)) + 1e-6)
+        cover = np.clip(_LINE_WIDTH / 2 + 0.5 - pixels_away, 0, 1)
+        picture.paste(colour, mask=Image.fromarray((255 * cover).astype(np.uint8)))
+    return picture

@@ -9,9 +9,9 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from ProstateSegmentationLib.io.report import OUTLINE
-from ProstateSegmentationLib.io.report_panels import outlined_panels
+from ProstateSegmentationLib.io.report_panels import axial_panels, outlined_panels
 from ProstateSegmentationLib.io.write import write_result
-from Testing.io.samples import PIXEL_MM, cine, drawn, image, rearranged, volume
+from Testing.io.samples import PIXEL_MM, VOXEL_MM, cine, drawn, image, rearranged, volume
 
 
 def panels(scan, mask):
@@ -23,7 +23,7 @@ def page(result, scan, folder):
     return sitk.GetArrayFromImage(sitk.ReadImage(str(folder / "report.png")))
 
 
-@pytest.mark.parametrize(("sample", "count"), [(volume, 3), (image, 1), (cine, 3)])
+@pytest.mark.parametrize(("sample", "count"), [(volume, 7), (image, 1), (cine, 3)])
 def test_the_page_has_one_outline_for_each_plane(tmp_path, sample, count):
     colours = page(drawn(sample().scan, sample().mask), sample().scan, tmp_path)
     assert ndimage.label((colours == OUTLINE).all(axis=-1), np.ones((3, 3)))[1] == count
@@ -34,6 +34,17 @@ def test_the_outline_encloses_the_true_area():
     line = (np.asarray(panel.picture) == OUTLINE).all(axis=-1)
     enclosed = ndimage.binary_fill_holes(line).sum() - line.sum() / 2
     assert enclosed * (panel.side_mm / 300) ** 2 == pytest.approx(image().mask.sum() * PIXEL_MM**2, rel=0.02)
+
+
+def test_axial_planes_run_from_base_to_apex():
+    k, j, i = np.indices(volume().mask.shape)
+    cone = (np.hypot(i - 50, j - 40) < (k - 10) / 2) & (k <= 60)
+    shown = axial_panels(volume().scan, (cone, OUTLINE), np.eye(3), 300, 4)
+    for panel in shown:
+        columns = np.flatnonzero((np.asarray(panel.picture) == OUTLINE).all(axis=-1).any(axis=0))
+        depth_mm = float(panel.title.removesuffix(" mm"))
+        assert np.ptp(columns) * panel.side_mm / 300 == pytest.approx(50 * VOXEL_MM - depth_mm, abs=1.5)
+    assert [panel.title for panel in shown] == ["5 mm", "15 mm", "24 mm", "34 mm"]
 
 
 def test_the_planes_are_the_same_however_the_file_stores_them():
