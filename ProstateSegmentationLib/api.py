@@ -7,7 +7,7 @@ from .arrays import Array, Point
 from .io.model_file import Model
 from .messages import Refusal
 from .options import check_choices
-from .request import Request, checked_point, checked_points
+from .request import Request, checked_point, checked_points, method_of
 from .result import Result
 from .scan import Scan
 from .view import View
@@ -27,14 +27,16 @@ def segment(
     """Segment the prostate around a click or, with none, wherever it is.
 
     method: "deformable" (3D, the default for a volume) or "aam" (2D: an image, every frame of a cine,
-        or a volume's axial slice through the centre).
+        or a volume's axial slice through the centre). A given model is used with its own method.
     boundary_lps: points that the boundary must pass through.
     model: a model file, or a model in memory; the bundled one if None.
     preset: "paper" runs the published method alone.
     stack: on a volume, track the 2D contour up and down to base and apex.
     frame: in a cine, the frame that was clicked, counted from zero.
     """
-    method = method or ("deformable" if scan.kind == "volume" and not stack else "aam")
+    if not method:
+        flat = scan.kind != "volume" or stack
+        method = "aam" if flat else method_of(model) if model else "deformable"
     view = View.clicked(scan, center_lps)
     request = _request(view.scan, center_lps, boundary_lps, method, model, preset, frame)
     if stack and (method != "aam" or scan.kind != "volume"):

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from .arrays import Array, Point
-from .io.model_file import Model, load_model
+from .io.model_file import Model, load_model, read_card
 from .messages import Refusal
 from .scan import Scan
 
@@ -36,6 +36,15 @@ class Request:
         if not isinstance(self.model, kind):
             raise Refusal(f"That model is not one for the {kind.method} method: choose another model.")
         return self.model
+
+
+def method_of(model: str | Path | Model) -> str:
+    """The method that a model, or a model file, serves."""
+    if not isinstance(model, str | Path):
+        return model.method
+    if not Path(model).is_file():
+        raise Refusal(f"There is no model file at {model}: check the path, or use the bundled model.")
+    return read_card(model)[0]
 
 
 def point_ijk(scan: Scan, point: Point, what: str) -> Array:

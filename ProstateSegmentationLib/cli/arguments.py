@@ -9,14 +9,13 @@ from pathlib import Path
 from ..options import METHODS, PRESETS
 
 _TAKING_NUMBERS = ("--lps", "--ras", "--ijk", "--boundary", "--spacing")
-_NUMBER = re.compile(r"[-+]?([\d.,]+(e[-+]?\d+)?|nan|inf),?", re.IGNORECASE)
+_NUMBER = re.compile(r"(,?[-+]?([\d.]+(e[-+]?\d+)?|nan|inf)(?![\d.]))+,?", re.IGNORECASE)
 
 
-def add_method(parser: argparse.ArgumentParser, required: bool = False) -> None:
+def add_method(parser: argparse.ArgumentParser) -> None:
     """--method"""
-    default = "" if required else " (default: whichever suits the scan)"
     parser.add_argument(
-        "--method", choices=METHODS, required=required, help=f"aam is 2D, deformable is 3D{default}"
+        "--method", choices=METHODS, help="aam is 2D, deformable is 3D (default: whichever suits the scan)"
     )
 
 
@@ -53,8 +52,9 @@ def positive_int(text: str) -> int:
 
 def numbers(text: str) -> tuple[float, ...]:
     """An argument type: two or three numbers."""
+    separators = r"[\s,]+" if "." in text else r",?\s+"  # without a point, 0,3 may be a decimal comma
     try:
-        values = tuple(map(float, text.split()))
+        values = tuple(map(float, re.split(separators, text.strip())))
     except ValueError:
         values = ()
     if len(values) not in (2, 3) or not all(map(math.isfinite, values)):

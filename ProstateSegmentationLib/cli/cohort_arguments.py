@@ -83,16 +83,6 @@ def checked(
     return cases, method or ("deformable" if all(case.kind == "volume" for case in cases) else "aam")
 
 
-def check_writable(path: Path) -> None:
-    """Refuse before minutes of work, not after, and create nothing."""
-    import tempfile
-
-    try:
-        tempfile.TemporaryFile(dir=next(each for each in path.absolute().parents if each.exists())).close()
-    except OSError as error:
-        raise Refusal(f"Cannot write {path} ({error.strerror}): choose another place.") from error
-
-
 def _effort(text: str) -> float:
     try:
         if 0 < float(text) < math.inf:

@@ -9,7 +9,6 @@ from .cohort_arguments import (
     DEFAULT_FOLDS,
     add_cases,
     add_training,
-    check_writable,
     checked,
     training_options,
 )
@@ -44,7 +43,6 @@ def run(args: argparse.Namespace) -> None:
     if not args.cross_validate and (args.from_scratch or args.texture or args.effort):
         raise Refusal("--from-scratch, --texture and --effort concern training: add --cross-validate.")
     check_outputs([args.output / name for name in FILES], [args.cases])
-    check_writable(args.output / FILES[0])
     method, notes, gallery = args.method, list[str](), Gallery()
     if args.model and args.model.is_file():
         served, card = read_card(args.model)

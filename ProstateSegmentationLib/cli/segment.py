@@ -54,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_preset(parser)
     add_model(parser)
     add_scan_options(parser)
+    parser.add_argument("--cine", action="store_true", help="the file's frames are moments, not slices")
     parser.add_argument("--json", action="store_true", help="print the measurements as one JSON object")
 
 
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
     check_outputs(args.output, [args.image, *filter(None, [args.model])])
     for path in args.output:
         output_ending(path)
-    scan = read_scan(args.image, args.spacing, args.orientation)
+    scan = read_scan(args.image, args.spacing, args.orientation, cine=args.cine)
     center: Point | None = args.lps
     boundary, frame = args.boundary, None
     if args.ras:

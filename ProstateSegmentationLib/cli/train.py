@@ -11,7 +11,6 @@ from .cohort_arguments import (
     DEFAULT_FOLDS,
     add_cases,
     add_training,
-    check_writable,
     checked,
     training_options,
 )
@@ -89,7 +88,6 @@ def _check_output(path: Path) -> None:
             raise Refusal(
                 f"{path} exists and is not a model that may be replaced: choose another name."
             ) from refusal
-    check_writable(path)
 
 
 def _progress_line(share: float, task: str) -> None:

@@ -18,13 +18,14 @@ from typing import Any
 from .. import __version__
 from ..api import segment
 from ..cases import Progress
-from ..io.atomic import atomic_path
-from ..io.measurements import measurements
-from ..io.model_file import BUNDLED_FOLDER, read_card
+from ..io.atomic import DRAFTS, atomic_path, writing
+from ..io.measurements import DIAMETERS, measurements
+from ..io.model_file import BUNDLED_FOLDER
 from ..io.table import write_csv
 from ..io.write import check_outputs, output_ending, write_result
 from ..messages import Refusal
 from ..options import METHODS, check_choices
+from ..request import method_of
 from .case import Listing
 from .pool import run_all
 from .read import list_cases
@@ -32,8 +33,7 @@ from .read import list_cases
 TABLE = "results.csv"
 _RECORDS = ".batch"
 _SET_ASIDE = "replaced"
-_DIAMETERS = ("width_mm", "height_mm", "length_mm")
-_COLUMNS = ("case", "patient", "status", "volume_ml", "area_mm2", *_DIAMETERS, "confidence", "method",
+_COLUMNS = ("case", "patient", "status", "volume_ml", "area_mm2", *DIAMETERS, "confidence", "method",
             "preset", "model", "output", "message")  # fmt: skip
 _RESERVED = re.compile(r"results|con|prn|aux|nul|com\d|lpt\d|.*\.(seg|report)", re.IGNORECASE)
 _DIED = "It crashed its worker process, perhaps for lack of memory: try it alone with the segment command."
@@ -104,7 +104,8 @@ def run_batch(
     folder = Path(folder).absolute()
     listings = list_cases(cases, method) if isinstance(cases, str | Path) else cases
     listings = [each for each in listings if each.image != folder]  # an earlier run's, among the scans
-    endings = tuple(dict.fromkeys(output_ending(Path(f"case.{each.lstrip('.')}")) for each in formats))
+    known = (output_ending(Path(f"case.{each.lstrip('.')}")) for each in formats)
+    endings = tuple(dict.fromkeys(f".{ending.lstrip('.')}" for ending in known))
     model = None if model is None else Path(model).absolute()
     method = _checked_method(method, model, preset, stack)
     check_outputs([folder / TABLE], [Path(cases)] if isinstance(cases, str | Path) else [])
@@ -120,7 +121,7 @@ def run_batch(
             progress(len(outcomes) / len(jobs), f"{len(outcomes)} of {len(jobs)} cases")
     ordered = [outcomes[n] for n in range(len(jobs))]
     write_csv(folder / TABLE, [outcome.row for outcome in ordered])
-    for draft in [*folder.glob(".writing-*"), *folder.glob(f"{_RECORDS}/.writing-*")]:  # of killed workers
+    for draft in [*folder.glob(f"{DRAFTS}*"), *folder.glob(f"{_RECORDS}/{DRAFTS}*")]:  # of killed workers
         shutil.rmtree(draft, ignore_errors=True)
     return ordered
 
@@ -136,9 +137,7 @@ def file_stem(name: str) -> str:
 def _checked_method(method: str | None, model: Path | None, preset: str | None, stack: bool) -> str | None:
     """What would fail every case is refused before any earlier result is touched."""
     if model:
-        if not model.is_file():
-            raise Refusal(f"There is no model file at {model}: check the path, or use the bundled model.")
-        served = read_card(model)[0]
+        served = method_of(model)
         if method not in (None, served):
             raise Refusal(f"{model.name} is a model for the {served} method: use --method {served}.")
         method = served
@@ -156,13 +155,9 @@ def _prepare(folder: Path, listings: Sequence[Listing]) -> None:
         raise Refusal(
             f"{folder} holds the cases' own files, which are never replaced: choose another folder."
         )
-    try:
+    with writing(folder / TABLE):
         (folder / _RECORDS).mkdir(parents=True, exist_ok=True)
         (folder / TABLE).unlink(missing_ok=True)  # or an interrupted run would leave a table of the last one
-    except OSError as error:
-        raise Refusal(
-            f"Cannot write {error.filename} ({error.strerror}): close it, or choose another place."
-        ) from error
 
 
 def _run(job: _Job) -> Outcome:
@@ -191,7 +186,7 @@ def _segment(job: _Job, written: dict[str, str]) -> dict[str, Any]:
     )
     write_result(result, scan, job.outputs)
     figures = measurements(result, scan)
-    figures |= dict(zip(_DIAMETERS, figures["diameters_mm"] or (), strict=False))
+    figures |= dict(zip(DIAMETERS, figures["diameters_mm"] or (), strict=False))
     row = {column: figures.get(column) for column in _COLUMNS} | _identity(job)
     row |= {"status": "warning" if result.warnings else "ok", "message": " ".join(result.warnings)}
     row["output"] = job.outputs[0].name if job.outputs else None

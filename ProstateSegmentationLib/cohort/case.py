@@ -1,6 +1,7 @@
 """A case whose scan and label are files."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -80,3 +81,8 @@ def stem(path: Path) -> str:
     """A file's name less its ending, which may be double; a folder's whole name."""
     ending = r"(\.seg\.nrrd|\.nii\.gz|\.[a-z]+)$"
     return path.name if path.is_dir() else re.sub(ending, "", path.name, flags=re.IGNORECASE)
+
+
+def folded(name: str) -> str:
+    """The same for names that differ only in letter case, in spaces, or in how their accents are stored."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -17,7 +17,7 @@ from .surface_label import LEAST_IN_VIEW, read_surface_label
 
 GLAND_NAMES = ("prostate", "gland", "whole gland", "prostate gland")
 _SNOMED_PROSTATE = "SCT^41216001"
-_MOST_STRUCTURES = 16  # more values than this are grey levels
+MOST_STRUCTURES = 16  # more values than this are grey levels
 _CHOOSE = "say which make up the gland with --gland, or in a 'gland' column"
 
 
@@ -57,7 +57,7 @@ def _values(label: Raster) -> Array:
 def _from_values(path: Path, values: Array, gland: Sequence[str]) -> Array:
     marked = values[values > 0]
     present = np.unique(marked)
-    if len(present) > _MOST_STRUCTURES or (len(present) > 1 and (present % 1).any()):
+    if len(present) > MOST_STRUCTURES or (len(present) > 1 and (present % 1).any()):
         # Resampling and JPEG blur a mask's edge only; in a scan, most pixels lie between the extremes.
         share = marked / present[-1]
         if np.count_nonzero(share >= 0.9) < np.count_nonzero((share > 0.25) & (share < 0.75)):

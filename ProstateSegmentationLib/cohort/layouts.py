@@ -5,38 +5,27 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from ..io.read import SCAN_ENDINGS
 from ..messages import Refusal
-from .case import Listing, stem
+from .case import Listing, folded, stem
 from .labels import GLAND_NAMES
 
-_SUBFOLDERS = (("images", "labels"), ("imagestr", "labelstr"), ("us_images", "us_labels"))
+_SUBFOLDERS = {"images": ("labels", "masks"), "imagestr": ("labelstr",), "us_images": ("us_labels",)}
 _SPLITS = ("train", "val", "test")  # as µ-RegPro is published
-_LABEL_ENDINGS = (
-    ".nrrd",
-    ".nhdr",
-    ".nii",
-    ".nii.gz",
-    ".mha",
-    ".mhd",
-    ".png",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".stl",
-)
+_LABEL_ENDINGS = (*SCAN_ENDINGS, ".stl")
 _OTHER_ENDINGS = (".raw", ".zraw", ".raw.gz", ".txt", ".csv", ".json", ".md", ".db", ".ini", ".xml", ".html",
                   ".npz", ".xlsx", ".pdf", ".zip", ".py", ".log")  # fmt: skip
 _OUR_OUTPUT = (".batch", "report.html")  # what marks a folder that batch or evaluate wrote
 _IMAGE_ROLE = r"[-_ .](0000|us_images?|images?|img)$"
-_LABEL_ROLE = r"[-_ .](us_labels?|labels?|mask|seg|segmentation)$"
+_LABEL_ROLE = r"[-_ .](us_labels?|labels?|mask|gt|seg|segmentation)$"
 
 
 def read_folder(folder: Path) -> list[Listing]:
     """The cases of whichever layout the folder has; none if it has no scans."""
     inside = {entry.name.casefold(): entry for entry in _entries(folder) if entry.is_dir()}
-    for images, labels in _SUBFOLDERS:
+    for images, labels in _SUBFOLDERS.items():
         if images in inside:
-            label_files = _entries(inside[labels]) if labels in inside else []
+            label_files = next((_entries(inside[name]) for name in labels if name in inside), [])
             return _paired(_entries(inside[images]), label_files, _declared_gland(folder))
     if splits := [inside[name] for name in _SPLITS if name in inside]:
         return [listing for split in splits for listing in read_folder(split)]
@@ -74,15 +63,15 @@ def _paired(images: list[Path], labels: list[Path], gland: str) -> list[Listing]
     labels_of: dict[str, list[Path]] = defaultdict(list)
     for label in labels:
         if label.name.lower().endswith(_LABEL_ENDINGS):
-            labels_of[re.sub(_LABEL_ROLE, "", stem(label), flags=re.I).casefold()].append(label)
+            labels_of[folded(re.sub(_LABEL_ROLE, "", stem(label), flags=re.I))].append(label)
     listings, used = [], set()
     for image in images:
         name = stem(image)
-        if name.casefold() not in labels_of:
+        if folded(name) not in labels_of:
             name = re.sub(_IMAGE_ROLE, "", name, flags=re.I)
-        used.add(name.casefold())
+        used.add(folded(name))
         # One result saved twice, as a labelmap and as its surface, is one label.
-        found = labels_of.get(name.casefold(), [])
+        found = labels_of.get(folded(name), [])
         found = [path for path in found if path.suffix.lower() != ".stl"] or found
         listings.append(Listing(name, image=image, labels=tuple(found), gland=gland))
     for key in sorted(labels_of.keys() - used):

@@ -6,17 +6,21 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from scipy.cluster.hierarchy import DisjointSet
+import numpy as np
 
 from ..arrays import Array, Point
 from ..cases import LabelledScan, Progress
 from ..evaluation.slices import single_slice
+from ..measure import volume_ml
 from ..messages import Refusal
 from ..request import checked_point
 from . import training_set
-from .case import ListedCase, Listing
+from .case import ListedCase, Listing, folded
+from .labels import MOST_STRUCTURES
 from .layouts import patient_in_name, read_folder
 from .table import read_table
+
+_SMALLEST_ML = 3.0  # a lesion, the urethra or a landmark, saved in place of the gland
 
 
 def list_cases(
@@ -51,10 +55,10 @@ def list_cases(
             f"There are no cases in {path}: give a CSV with a row for each, or a folder with images/ "
             "and labels/."
         )
-    uses = Counter(each.name.casefold() for each in listings)
+    uses = Counter(folded(each.name) for each in listings)
     twice = "Another case has the same name: rename one, or give each a name in a 'case' column."
     return [
-        replace(each, problems=(*each.problems, twice)) if uses[each.name.casefold()] > 1 else each
+        replace(each, problems=(*each.problems, twice)) if uses[folded(each.name)] > 1 else each
         for each in listings
     ]
 
@@ -132,12 +136,17 @@ def _usable(listing: Listing, method: str | None) -> LabelledScan:
     """The case with a volume's true axes settled, as they would be for segmenting it, or a refusal."""
     labelled = listing.load()
     scan = labelled.scan
+    if len(np.unique(scan.pixels[..., ::4, ::4])) <= MOST_STRUCTURES:
+        raise Refusal("Its image is blank or is a label, with hardly any grey levels: check the pair.")
     if listing.center_lps is not None:
         checked_point(scan, listing.center_lps, "centre")
     if method == "deformable" and scan.kind != "volume":
         raise Refusal(f"The deformable method needs a volume, not this 2D {scan.kind}: use --method aam.")
     if method == "deformable" and single_slice(labelled):
         raise Refusal("Its label covers one slice only: label the whole gland, or use --method aam.")
+    size_ml = volume_ml(labelled.mask, scan.index_to_lps)
+    if scan.kind == "volume" and size_ml < _SMALLEST_ML and not single_slice(labelled):
+        raise Refusal(f"Its label holds only {size_ml:.2g} mL, too little for a prostate: check the pair.")
     if scan.kind == "volume" and scan.to_patient is None:
         from ..deformable.orientation import patient_axes
 
@@ -153,10 +162,12 @@ def _load(listing: Listing, to_patient: Array | None) -> LabelledScan:
 
 
 def _patients(listings: Sequence[Listing], fingerprints: Sequence[str]) -> list[str]:
-    """Names that differ only in letter case are one patient, and so are two with the very same scan."""
+    """Names that read alike are one patient, and so are two with the very same scan."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and batch never needs it
+
     given = [each.patient or patient_in_name(each.name) for each in listings]
     groups = DisjointSet(range(len(given)))
-    for keys in ([name.casefold() for name in given], fingerprints):
+    for keys in ([folded(name) for name in given], fingerprints):
         first: dict[str, int] = {}
         for n, key in enumerate(keys):
             groups.merge(n, first.setdefault(key, n))

@@ -4,11 +4,14 @@ import csv
 import io
 import math
 import re
-import unicodedata
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
+from ..io.raster import ending_of
+from ..io.read import SCAN_ENDINGS
 from ..messages import Refusal
-from .case import Listing, stem
+from .case import Listing, folded, stem
 
 _SYNONYMS = {
     "case": ("case_id", "case_name", "name", "id"),
@@ -26,9 +29,14 @@ _NOT_GIVEN = ("", "na", "n/a", "nan", "null", "none", "-")
 
 def read_table(path: Path) -> list[Listing]:
     """One listing per row that is not empty. A bad row carries its problems; a bad table is refused."""
+    if ending_of(path, SCAN_ENDINGS):
+        raise Refusal(
+            f"{path.name} is one scan, not a list of cases: give a CSV or a folder, or use segment."
+        )
     header, rows = _rows(path)
     _check_header(path, header)
-    return [_listing(path, line, header, cells) for line, cells in rows]
+    listings = [_listing(path, line, header, cells) for line, cells in rows]
+    return listings if "case" in header else _renamed(listings, path.parent)
 
 
 def _rows(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
@@ -115,7 +123,7 @@ def _numbers(row: dict[str, str], columns: tuple[str, ...]) -> tuple[float, ...]
     values = []
     for column in given:
         try:
-            value = float(_folded(row[column]).replace(",", ".").replace("−", "-").removesuffix("mm"))
+            value = float(folded(row[column]).replace(",", ".").replace("−", "-").removesuffix("mm"))
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
@@ -134,11 +142,18 @@ def _file(folder: Path, cell: str) -> Path | None:
     found = Path(path.anchor)
     for part in path.parts[bool(path.anchor) :]:
         if not (found / part).exists() and found.is_dir():
-            alike = [entry.name for entry in found.iterdir() if _folded(entry.name) == _folded(part)]
+            alike = [entry.name for entry in found.iterdir() if folded(entry.name) == folded(part)]
             part = alike[0] if len(alike) == 1 else part
         found /= part
     return found if found.exists() else path
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
+def _renamed(listings: list[Listing], folder: Path) -> list[Listing]:
+    """Without a name of its own, p1/image.nrrd beside p2/image.nrrd is called p1_image."""
+    uses = Counter(folded(each.name) for each in listings)
+    return [
+        replace(each, name=f"{each.image.parent.name}_{each.name}")
+        if each.image and uses[folded(each.name)] > 1 and each.image.parent != folder
+        else each
+        for each in listings
+    ]

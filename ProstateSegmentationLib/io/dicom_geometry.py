@@ -1,6 +1,7 @@
 """Where DICOM frames lie, and whether they follow each other in space or in time."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,17 +43,15 @@ def placed(headers: Sequence[Dataset]) -> tuple[Raster, Array]:
     """A raster that lacks only its pixels, and the order in which it takes the headers' frames."""
     first = headers[0]
     frames = [(header, n) for header in headers for n in range(frame_count(header))]
-    raster = {"array": np.empty(0), "colour": True, "file_axes": (0, 1, 2)}
+    raster = partial(Raster, np.empty(0), colour=True, file_axes=(0, 1, 2))
     if len(headers) == 1 < len(frames) and is_artemis(first):
         step_mm, unscaled, note = artemis_scale(first)
-        return Raster(
-            index_to_lps=homogeneous(np.eye(3) * step_mm),
-            kind="volume",
-            unscaled=unscaled,
-            scale_note=note,
-            orientation=ARTEMIS_ORIENTATION,
-            **raster,  # type: ignore[arg-type]
-        ), np.arange(len(frames))
+        if not unscaled or "SequenceOfUltrasoundRegions" not in first:  # else it is a clip of the screen
+            cubic = homogeneous(np.eye(3) * step_mm)
+            volume = raster(
+                cubic, "volume", unscaled=unscaled, scale_note=note, orientation=ARTEMIS_ORIENTATION
+            )
+            return volume, np.arange(len(frames))
     kind, order, grid = _stack(frames)
     spacings = _each(frames, ("PixelMeasuresSequence", "PixelSpacing"))
     if spacings is None and first.get("ConversionType") == "WSD":  # where ITK puts it; else it is a film's
@@ -60,13 +59,8 @@ def placed(headers: Sequence[Dataset]) -> tuple[Raster, Array]:
     views, unscaled = screen_scale(headers, spacings)
     regions = tuple(Region(view.columns, view.rows, grid @ np.diag([*view.step_mm, 1, 1])) for view in views)
     whole = len(views) == 1 and (len(views[0].columns), len(views[0].rows)) == (first.Columns, first.Rows)
-    return Raster(
-        index_to_lps=regions[0].index_to_lps if regions else grid,
-        kind=kind,
-        unscaled=unscaled,
-        regions=() if whole else regions,
-        **raster,  # type: ignore[arg-type]
-    ), order
+    index_to_lps = regions[0].index_to_lps if regions else grid
+    return raster(index_to_lps, kind, unscaled=unscaled, regions=() if whole else regions), order
 
 
 def _each(frames: _Frames, *places: tuple[str, str]) -> Array | None:
@@ -124,7 +118,8 @@ def _unplaced_kind(frames: _Frames, gap_mm: float) -> Kind | None:
     in_one_place = each_placed and _each(frames, *_POSITIONS) is not None
     if gap_mm and (len(frames) == 1 or not in_one_place):
         return "volume"
-    return "cine" if first.get("SOPClassUID") == UltrasoundMultiFrameImageStorage else None
+    clip = first.get("SOPClassUID") == UltrasoundMultiFrameImageStorage and not first.get("SliceThickness")
+    return "cine" if clip else None
 
 
 def _positions(frames: _Frames, normal: Array) -> Array:

@@ -16,7 +16,7 @@ from .dicom_geometry import frame_value, placed
 from .label_file import COLOUR
 
 _PROGRAM = "ProstateSegmentation"
-_REMEDY = "write a .seg.nrrd or a labelmap instead"
+_REMEDY = "write a .nrrd labelmap instead"
 _MAY_BE_EMPTY = (
     "PatientID", "PatientName", "PatientBirthDate", "PatientSex", "AccessionNumber", "StudyID", "StudyDate",
     "StudyTime",
@@ -29,8 +29,9 @@ def write_dicom_seg(result: Result, scan: Scan, path: Path) -> None:
         raise Refusal(f"A DICOM SEG must refer to DICOM images, and this scan is not from any: {_REMEDY}.")
     headers = [read_header(source) for source in scan.sources]
     raster, order = placed(headers)
-    if len(order) > 1 and (scan.kind == "cine" or "FrameOfReferenceUID" not in headers[0]):
-        raise Refusal(f"A DICOM SEG cannot refer to frames that have no position in space: {_REMEDY}.")
+    in_patient = frame_value(headers[0], 0, "PlanePositionSequence", "ImagePositionPatient") is not None
+    if len(order) > 1 and (scan.kind == "cine" or not in_patient or "FrameOfReferenceUID" not in headers[0]):
+        raise Refusal(f"A DICOM SEG cannot refer to frames that have no position in the patient: {_REMEDY}.")
     axes = [0, 1, 2, 3] if len(order) > 1 else [0, 1, 3]
     grids = [raster.index_to_lps, *(region.index_to_lps for region in raster.regions)]
     same = any(

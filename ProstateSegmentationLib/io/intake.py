@@ -116,7 +116,11 @@ def _geometry(raster: Raster, stated_mm: Array | None, dimensions: int) -> Array
         if len(stated_mm) == 3:
             axes = [*(raster.file_axes or (0, 1)), 2][:3]
         elif dimensions == 3 and (not raster.scaled or np.allclose(steps_mm, 1)):
-            raise scale_refusal("This volume needs the distance between its slices too", 3)
+            raise Refusal(
+                "This volume needs the distance between its slices too: give the size in mm with --spacing "
+                "X Y Z, or add --cine if its frames are moments.",
+                "spacing",
+            )
         steps_mm[axes] = stated_mm
     index_to_lps[:3, :3] = directions.T * steps_mm
     return index_to_lps

@@ -12,16 +12,15 @@ import numpy as np
 
 from ..arrays import Array, homogeneous, unit
 from ..messages import Refusal
-from .itk_checks import check_meta_stream, data_file, nifti_copy, restore_missing_values, text_header
+from .nifti import as_stored, nifti_copy, restore_missing_values
 from .raster import NO_SCALE, Raster, check_size, ending_of
+from .text_header import check_meta_stream, data_file, scaled_axes, text_header, unit_mm
 
 NRRD, NIFTI, META = "NrrdImageIO", "NiftiImageIO", "MetaImageIO"
 ITK_FORMATS = {".nrrd": NRRD, ".nhdr": NRRD, ".nii": NIFTI, ".nii.gz": NIFTI, ".mha": META, ".mhd": META}
 CINE_MARK = ("ITK_FileNotes", "frames of a cine")  # the one free-text key that all three formats keep
 
 _TIME_KINDS = ("list", "time")
-_SCALE_FIELDS = {"space directions", "spacings", "elementspacing", "elementsize"}
-_UNITS_MM = {"m": 1000.0, "cm": 10.0, "um": 1e-3, "µm": 1e-3, "micron": 1e-3, "microns": 1e-3}
 
 
 @contextmanager
@@ -42,49 +41,61 @@ def quiet_itk() -> Iterator[Any]:
 def read_itk_file(path: Path) -> Raster:
     """The file on SimpleITK's own grid, less the axes that hold one voxel."""
     image_io = ITK_FORMATS[ending_of(path, ITK_FORMATS) or ""]
-    header = {} if image_io == NIFTI else text_header(path)
-    data = data_file(path, header)
-    with quiet_itk() as sitk, ExitStack() as scratch:
+    with quiet_itk() as sitk:
         reader = sitk.ImageFileReader()
         reader.SetImageIO(image_io)
-        reader.SetFileName(str(scratch.enter_context(nifti_copy(path)) if image_io == NIFTI else path))
-        try:
-            reader.ReadImageInformation()
-        except RuntimeError as error:
-            _refuse_unsupported(path, str(error))
-            raise
-        channels = reader.GetNumberOfComponents()
-        check_size([*reader.GetSize(), channels if channels > 4 else 1])
-        check_meta_stream(data, header)
-        metadata = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
-        image = reader.Execute()
-        array = sitk.GetArrayFromImage(image).reshape(*image.GetSize()[::-1], -1)
-        if image_io == NIFTI:
-            restore_missing_values(array, Path(reader.GetFileName()), metadata)
+        return _read_nifti(reader, path) if image_io == NIFTI else _read_with_text_header(reader, path)
+
+
+def _read_nifti(reader: Any, path: Path) -> Raster:
+    with nifti_copy(path) as copy:
+        metadata = _metadata(reader, copy)
+        array, linear, origin = _contents(reader)
+        restore_missing_values(array, copy, metadata)
+        return replace(as_stored(_arranged(array, linear, origin, metadata), copy), sources=(path,))
+
+
+def _read_with_text_header(reader: Any, path: Path) -> Raster:
+    header = text_header(path)
+    data = data_file(path, header)
+    if header.get("encoding", "").startswith("bz"):
+        raise Refusal(f"{path.name} is packed with bzip2, which cannot be read: save it with gzip.")
+    metadata = _metadata(reader, path)
+    check_meta_stream(data, header)
+    array, linear, origin = _contents(reader)
+    raster = _arranged(array, linear * unit_mm(header), origin * unit_mm(header), metadata)
+    scaled = scaled_axes(header) >= (3 if raster.kind == "volume" and len(raster.array) > 1 else 2)
+    return replace(raster, sources=tuple(dict.fromkeys([path, data])), unscaled=None if scaled else NO_SCALE)
+
+
+def _metadata(reader: Any, path: Path) -> dict[str, str]:
+    """Read the header alone, and refuse what is too large."""
+    reader.SetFileName(str(path))
+    try:
+        reader.ReadImageInformation()
+    except RuntimeError as error:
+        if "domain axes" in str(error):
+            raise Refusal(
+                f"{path.name} does not have one spatial axis for each dimension of its space, which cannot "
+                "be read from NRRD: give a plane a third axis of one slice, and each axis its kind."
+            ) from error
+        raise
+    channels = reader.GetNumberOfComponents()
+    check_size([*reader.GetSize(), channels if channels > 4 else 1])
+    return {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
+
+
+def _contents(reader: Any) -> tuple[Array, Array, Array]:
+    """The numbers, with a last axis of channels; each axis's step; and the origin."""
+    import SimpleITK as sitk
+
+    image = reader.Execute()
     linear = np.reshape(image.GetDirection(), (image.GetDimension(), -1)) * image.GetSpacing()
-    unit_mm = _unit_mm(header)
-    raster = _arranged(array, linear * unit_mm, np.array(image.GetOrigin()) * unit_mm, metadata)
-    raster = replace(raster, sources=tuple(dict.fromkeys([path, data])))
-    if image_io == NIFTI:
-        return _with_sform(raster)
-    return raster if _SCALE_FIELDS & header.keys() else replace(raster, unscaled=NO_SCALE)
-
-
-def _refuse_unsupported(path: Path, error: str) -> None:
-    """Two sound kinds of file that ITK does not read, and that must not be called corrupt."""
-    if "orthonormal" in error:
-        raise Refusal(f"{path.name} has sheared axes, which cannot be read from NIfTI: save it as NRRD.")
-    if "domain axes" in error:
-        raise Refusal(
-            f"{path.name} places two axes in a 3D space, which cannot be read from NRRD: save it with a "
-            "third axis of one slice."
-        )
-
-
-def _unit_mm(header: Mapping[str, str]) -> float:
-    """NRRD may state its unit of length, which ITK ignores."""
-    names = (header.get("space units") or header.get("units", "")).replace('"', " ").lower().split()
-    return next((_UNITS_MM[name] for name in names if name in _UNITS_MM), 1.0)
+    return (
+        sitk.GetArrayFromImage(image).reshape(*image.GetSize()[::-1], -1),
+        linear,
+        np.array(image.GetOrigin()),
+    )
 
 
 def _time_axis(size: tuple[int, ...], metadata: Mapping[str, str]) -> int | None:
@@ -132,27 +143,3 @@ def _arranged(array: Array, linear: Array, origin: Array, metadata: Mapping[str,
         file_axes=(0, 1, 2) if cine else tuple(wide.index(axis) for axis in space),
         metadata=metadata,
     )
-
-
-def _with_sform(raster: Raster) -> Raster:
-    """NIfTI states the scale twice. ITK takes pixdim; we do too, unless only it is the placeholder."""
-    metadata = raster.metadata
-    if int(metadata["sform_code"]) <= 0:
-        return raster
-    count = 3 if raster.kind == "volume" and len(raster.array) > 1 else 2
-    axes = np.argsort(raster.file_axes or ())[:count]
-    sform = np.linalg.norm([[float(v) for v in metadata[f"srow_{row}"].split()[:3]] for row in "xyz"], axis=0)
-    pixdim = np.abs([float(metadata[f"pixdim[{axis}]"]) for axis in (1, 2, 3)])
-    sform, pixdim = sform[axes], pixdim[axes]
-    if np.allclose(sform, pixdim, rtol=5e-3):
-        return raster
-    index_to_lps, used = raster.index_to_lps.copy(), "pixdim"
-    if np.isin(pixdim, (0, 1)).all():
-        index_to_lps[:3, :count] *= sform
-        used = "the sform"
-    shown = [" x ".join(f"{step:.3g}" for step in steps) for steps in (pixdim, sform)]
-    note = (
-        f"The NIfTI header's pixdim ({shown[0]}) and sform ({shown[1]}) disagree on the voxel spacing, and "
-        f"{used} was used: if that is wrong, give --spacing."
-    )
-    return replace(raster, index_to_lps=index_to_lps, scale_note=note)

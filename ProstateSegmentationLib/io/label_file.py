@@ -13,6 +13,7 @@ from .itk_file import CINE_MARK, ITK_FORMATS, NIFTI, quiet_itk
 from .raster import ending_of
 
 COLOUR = (230, 158, 140)  # of the prostate in Slicer's terminology
+_ROUNDED = 5e-3  # a shear from rounding in a header: straightened, it moves a voxel by 0.2 mm or so
 _TERMINOLOGY = (
     "Segmentation category and type - 3D Slicer General Anatomy list~SCT^123037004^Anatomical Structure"
     "~SCT^41216001^Prostate~^^~Anatomic codes - DICOM master list~^^~^^"
@@ -81,7 +82,7 @@ def _write(
     image_io = ITK_FORMATS.get(ending_of(path, ITK_FORMATS) or "", "PNGImageIO")
     linear = index_to_lps[: len(axes), axes]
     directions = unit(linear.T).T
-    if image_io == NIFTI and not np.allclose(directions.T @ directions, np.eye(len(axes)), atol=1e-3):
+    if image_io == NIFTI and not np.allclose(directions.T @ directions, np.eye(len(axes)), atol=_ROUNDED):
         raise Refusal("This scan's axes are sheared, which NIfTI readers would not keep: write a .nrrd.")
     array = pixels.view(np.uint8) if pixels.dtype == bool else pixels
     array = array.reshape((-1, *array.shape[-2:])[-len(axes) :])

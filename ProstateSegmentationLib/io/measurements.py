@@ -14,7 +14,7 @@ from ..scan import Scan
 from .table import write_csv
 
 FORMAT_VERSION = 1
-_DIAMETERS = ("width_mm", "height_mm", "length_mm")
+DIAMETERS = ("width_mm", "height_mm", "length_mm")
 
 
 def measurements(result: Result, scan: Scan) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def write_table(result: Result, scan: Scan, path: Path) -> None:
     """One row for the gland and then one for each slice of a stack; for a cine, one for each frame."""
     figures = measurements(result, scan)
     gland = {name: figures[name] for name in ("volume_ml", "area_mm2")}
-    gland |= dict.fromkeys(_DIAMETERS) | dict(zip(_DIAMETERS, figures["diameters_mm"] or (), strict=False))
+    gland |= dict.fromkeys(DIAMETERS) | dict(zip(DIAMETERS, figures["diameters_mm"] or (), strict=False))
     gland |= {name: figures[name] for name in ("ellipsoid_volume_ml", "confidence")}
     about = {name: figures[name] for name in ("method", "preset", "model", "version")}
     about["warnings"] = " ".join(result.warnings)

@@ -1,10 +1,13 @@
 """PNG, JPEG, TIFF and BMP. They have no scale: their resolution is for printing."""
 
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageSequence, UnidentifiedImageError
+from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, SAMPLEFORMAT, TiffImageFile
 
 from ..arrays import Array
 from ..messages import Refusal
@@ -12,7 +15,6 @@ from .itk_file import quiet_itk
 from .raster import Raster, check_size
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
-_SAMPLE_FORMAT = 339  # the TIFF tag in which 2 means signed; pillow ignores it at 8 bits
 _PLAIN_MODES = ("L", "I", "F", "RGB")
 
 
@@ -48,8 +50,16 @@ def _pages(picture: Image.Image, count: int) -> Array:
     size = picture.size  # a page of any other is a thumbnail
     pages = islice(ImageSequence.Iterator(picture), count)
     array = np.stack([_pixels(page) for page in pages if page.size == size])
-    signed = getattr(picture, "tag_v2", {}).get(_SAMPLE_FORMAT) == (2,)
-    return array.view(np.int8) if signed and array.dtype == np.uint8 else array
+    return _as_tagged(array, picture.tag_v2) if isinstance(picture, TiffImageFile) else array
+
+
+def _as_tagged(array: Array, tags: Mapping[int, Any]) -> Array:
+    """Pillow takes 8 bits as unsigned and 32 as signed, and heeds "white is zero" only up to 8."""
+    if array.dtype.kind != "f" and tags.get(BITSPERSAMPLE) == (8 * array.itemsize,):
+        array = array.view(f"{'i' if tags.get(SAMPLEFORMAT) == (2,) else 'u'}{array.itemsize}")
+    if tags.get(PHOTOMETRIC_INTERPRETATION) == 0 and array.itemsize > 1:
+        return -array if array.dtype.kind == "f" else ~array
+    return array
 
 
 def _through_itk(path: Path, picture: Image.Image) -> Array:

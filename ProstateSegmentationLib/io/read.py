@@ -1,6 +1,8 @@
 """Reading a scan from a file or a DICOM folder."""
 
+import errno
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ..arrays import Point
@@ -12,34 +14,38 @@ from .raster import Raster, ending_of
 
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 SCAN_ENDINGS = (*ITK_FORMATS, *PICTURE_ENDINGS, ".dcm")
+_NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
 
 
-def read_scan(path: str | Path, spacing: Point | None = None, orientation: str | None = None) -> Scan:
+def read_scan(
+    path: str | Path, spacing: Point | None = None, orientation: str | None = None, *, cine: bool = False
+) -> Scan:
     """Read an image, a volume or a cine: NRRD, NIfTI, MetaImage, PNG, JPEG, TIFF, BMP or DICOM.
 
     path: a file, or a folder that holds one DICOM series.
     spacing: the pixel size (x, y) or (x, y, z) in mm, in place of the file's.
     orientation: the direction in which each axis of the file runs, such as "LPS", in place of the file's.
+    cine: the frames are moments, though the file does not say so.
     """
-    return scan_from_raster(read_raster(path), spacing, orientation)
+    raster = read_raster(path)
+    return scan_from_raster(replace(raster, kind="cine") if cine else raster, spacing, orientation)
 
 
 def read_raster(path: str | Path) -> Raster:
     """Any image file's numbers, a label's too, on the grid that ``read_scan`` gives them."""
     path = Path(path).absolute()
-    reader = _reader(path)
     try:
         path.stat()
-        return reader(path)
+        return _reader(path)(path)
     except Refusal:
         raise
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise Refusal(f"There is no file {error.filename}: check the path.") from error
     except PermissionError as error:
         raise Refusal(f"You may not read {error.filename}: check its permissions.") from error
     except MemoryError as error:
         raise Refusal(f"{path.name} does not fit in this computer's memory: crop or resample it.") from error
     except Exception as error:  # the parsers meet damage with errors of every type
+        if isinstance(error, OSError) and error.errno in _NOT_THERE:
+            raise Refusal(f"There is no file {error.filename}: check the path.") from error
         raise Refusal(
             f"{path.name} cannot be read, as it is truncated, corrupt or not the format that its name says: "
             "copy or export it again."

@@ -1,5 +1,7 @@
 """Writing results. A name's ending picks the format, and either every file is written or none."""
 
+import os
+import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -11,7 +13,7 @@ from ..cases import LabelledScan
 from ..messages import Refusal
 from ..result import Result
 from ..scan import Scan
-from .atomic import atomic_path
+from .atomic import atomic_path, writing
 from .itk_file import ITK_FORMATS
 from .label_file import write_image
 from .raster import ending_of
@@ -67,21 +69,18 @@ def output_ending(path: Path, known: Iterable[str] = tuple(_FORMATS)) -> str:
 
 
 def check_outputs(paths: Iterable[Path], inputs: Sequence[Path]) -> None:
-    """Refuse to replace a folder, or an input under any of its names."""
+    """Refuse, before any work and leaving nothing, an input under any name and what cannot be written."""
     for path in paths:
-        try:
-            folder = path.is_dir()
-            taken = path.exists() and any(source.exists() and path.samefile(source) for source in inputs)
-            if path.is_file() and not taken:
-                path.open(
-                    "r+b"
-                ).close()  # read-only, or open in Excel: found out before any other is replaced
-        except OSError as error:
-            raise Refusal(f"Cannot write {path} ({error.strerror}): choose another place.") from error
-        if folder:
-            raise Refusal(f"{path} is a folder: give the name of a file to write.")
-        if taken:
-            raise Refusal(f"{path} is an input, and is never replaced: choose another name for the output.")
+        with writing(path):
+            if path.is_dir():
+                raise Refusal(f"{path} is a folder: give the name of a file to write.")
+            if not path.exists():
+                nearest = next(each for each in path.absolute().parents if each.exists())
+                tempfile.TemporaryFile(dir=nearest).close()
+            elif any(os.path.exists(source) and path.samefile(source) for source in inputs):
+                raise Refusal(f"{path} is an input, and is never replaced: choose another name.")
+            else:
+                path.open("r+b").close()  # read-only, or open in Excel
 
 
 def _write_all(writers: Mapping[Path, Callable[[Path], None]], inputs: Sequence[Path]) -> None:

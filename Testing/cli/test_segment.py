@@ -131,6 +131,17 @@ def test_the_preset_and_the_model_reach_the_method(command, tmp_path, sample, me
     assert "damaged" in command(*line, "--model", "a.nrrd").err
 
 
+def test_a_model_file_brings_its_own_method(command, tmp_path):
+    line = ["segment", saved_sample(volume, tmp_path / "a.nrrd"), "--lps", *volume().center_lps, "--json"]
+    assert figures_of(command(*line, "--model", BUNDLED_FOLDER / "aam.npz"))["method"] == "aam"
+
+
+@pytest.mark.parametrize("typed", [["41.5,31,36"], ["41.5,", "31,", "36"], ["41.5, 31, 36"]])
+def test_a_point_may_be_pasted_with_its_commas(command, tmp_path, typed):
+    ran = command("segment", "--lps", *typed, saved_sample(volume, tmp_path / "a.nrrd"), "--json")
+    assert figures_of(ran)["center_lps"] == [41.5, 31, 36]
+
+
 def test_a_result_with_warnings_exits_0_and_shows_them(command, tmp_path):
     made = FORMS["volume: wrong axes found from the image"][1](tmp_path)
     ran = command("segment", made.path, "-o", "b.nrrd")

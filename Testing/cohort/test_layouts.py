@@ -9,6 +9,7 @@ from ProstateSegmentationLib.cohort.read import list_cases
 LAYOUTS = {
     "plain": ("images/{}.nrrd", "labels/{}.nrrd"),
     "other endings and capitals": ("Images/{}.MHA", "Labels/{}.seg.nrrd"),
+    "masks": ("images/{}.png", "masks/{}_gt.png"),
     "surfaces": ("images/{}.nii.gz", "labels/{}.stl"),
     "DICOM folders": ("images/{}/IM0001", "labels/{}_mask.nii"),
     "nnU-Net": ("imagesTr/{}_0000.nii.gz", "labelsTr/{}.nii.gz"),

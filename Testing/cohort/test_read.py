@@ -59,6 +59,20 @@ def test_one_patient_is_recognised_despite_letter_case_or_a_copied_scan(tmp_path
     assert [case.patient for case in read_cases(table)] == ["ab", "ab", "ab", "D"]
 
 
+def test_one_patient_is_recognised_however_the_accents_and_spaces_are_stored(tmp_path):
+    table = write_cohort(tmp_path, [frame(0), frame(1)], patients=["M\u00fcller 2", "Mu\u0308ller\u00a0 2"])
+    assert len({case.patient for case in read_cases(table)}) == 1
+
+
+def test_a_label_in_place_of_the_scan_and_a_lesion_in_place_of_the_gland_are_refused(tmp_path):
+    lesion = np.zeros_like(volume(0).mask)
+    lesion[20:28, 40:50, 40:50] = True
+    table = write_cohort(tmp_path, [volume(0), replace(volume(0), mask=lesion)])
+    shutil.copy(tmp_path / "labels/case0.nrrd", tmp_path / "images/case0.nrrd")
+    with pytest.raises(Refusal, match=r"case0.*is a label.*case1.*only 0.78 mL"):
+        read_cases(table)
+
+
 def test_a_folder_says_how_it_grouped_its_patients(tmp_path):
     write_cohort(tmp_path, [frame(0), frame(1), frame(2)])
     for part in ("images", "labels"):

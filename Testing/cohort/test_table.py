@@ -56,6 +56,10 @@ def test_only_the_image_column_is_needed(listed):
     assert [each.name for each in listed("image\nx/one.nii.gz\ntwo.PNG\n")] == ["one", "two"]
 
 
+def test_images_of_one_name_are_told_apart_by_their_folders(listed):
+    assert [each.name for each in listed("image\np1/us.nii\np2/us.nii\nb.png\n")] == ["p1_us", "p2_us", "b"]
+
+
 def test_a_rows_own_spacing_and_orientation_come_before_the_options(listed):
     table = "image,spacing_x,spacing_y,orientation\na.png,0.2,0.3,LA\nb.png,,,\n"
     own, other = listed(table, spacing=(0.5, 0.5), orientation="LP")

@@ -62,7 +62,7 @@ def test_random_bytes_are_refused(tmp_path, name):
         read_scan(tmp_path / name)
 
 
-@pytest.mark.parametrize("name", ["a.nrrd", "a.nii.gz", "a.png", "folder"])
+@pytest.mark.parametrize("name", ["a.nrrd", "a.nii.gz", "a.png", "folder", "long" * 80])
 def test_a_missing_file_is_named(tmp_path, name):
     with pytest.raises(Refusal, match=f"no file .*{name}"):
         read_scan(tmp_path / name)
@@ -82,15 +82,14 @@ def test_a_folder_without_dicom_is_refused(tmp_path):
 
 
 def test_sound_files_that_itk_cannot_read_are_not_called_corrupt(tmp_path):
-    sheared = np.array([[1, 0.5, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
-    nibabel.Nifti1Image(PIXELS, sheared).to_filename(tmp_path / "a.nii")
-    with pytest.raises(Refusal, match="sheared"):
-        read_scan(tmp_path / "a.nii")
+    nrrd.write(str(tmp_path / "packed.nrrd"), PIXELS, {"encoding": "bzip2"})
+    with pytest.raises(Refusal, match="bzip2"):
+        read_scan(tmp_path / "packed.nrrd")
     nibabel.Nifti2Image(PIXELS, np.eye(4)).to_filename(tmp_path / "a.nii.gz")
     with pytest.raises(Refusal, match="NIfTI-2"):
         read_scan(tmp_path / "a.nii.gz")
     nrrd.write(str(tmp_path / "a.nrrd"), PIXELS[0], {"space": "LPS", "space directions": np.eye(3)[:2]})
-    with pytest.raises(Refusal, match="two axes in a 3D space"):
+    with pytest.raises(Refusal, match="third axis of one slice"):
         read_scan(tmp_path / "a.nrrd")
 
 

@@ -118,6 +118,19 @@ def test_a_cines_time_is_never_space(read, timing):
         assert read(dataset(PIXELS, **SPACED, **timing), spacing).kind == "cine"
 
 
+def test_untimed_frames_with_a_thickness_are_what_the_user_says(read):
+    made = dataset(PIXELS, SliceThickness=4, **SPACED)
+    with pytest.raises(Refusal, match="slices or moments"):
+        read(made)
+    assert [read(made, spacing).kind for spacing in ((0.5, 0.6, 4), (0.5, 0.6))] == ["volume", "cine"]
+
+
+def test_a_screen_clip_from_an_artemis_is_no_volume(read):
+    made = artemis(PIXELS)
+    made.SequenceOfUltrasoundRegions = [region(PIXELS.shape[1:], 0.5)]
+    assert read(made).kind == "cine"
+
+
 def test_enhanced_frames_in_one_place_are_no_volume_despite_a_slice_spacing(read):
     made = enhanced(PIXELS, GRID * [1, 1, 0, 1])
     made.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0].SpacingBetweenSlices = 4

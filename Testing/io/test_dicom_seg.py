@@ -84,10 +84,10 @@ def test_a_seg_of_one_slice_lies_where_the_slice_does(tmp_path):
 @pytest.mark.parametrize(
     ("made", "spacing", "cause"),
     [
-        (dicom.dataset(PIXELS, FrameTime=40, **REGION), None, "no position in space"),
-        (dicom.artemis(PIXELS, 500), None, "no position in space"),
+        (dicom.dataset(PIXELS, FrameTime=40, **REGION), None, "no position in the patient"),
+        (dicom.artemis(PIXELS, 500), None, "no position in the patient"),
         (dicom.enhanced(PIXELS, GRID), (0.7, 0.7, 4), "not the scale that was used"),
-        (dicom.enhanced(PIXELS, GRID, frame="Volume"), None, "cannot refer"),
+        (dicom.enhanced(PIXELS, GRID, frame="Volume"), None, "no position in the patient"),
         (dicom.dataset(PIXELS[0], SOPClassUID="1.2.3", **REGION), None, "cannot refer"),
     ],
 )

@@ -5,12 +5,14 @@ import nrrd
 import numpy as np
 import pytest
 import SimpleITK as sitk
+import tifffile
 from PIL import Image
 
 from ProstateSegmentationLib import Refusal, read_scan
 from ProstateSegmentationLib.io.intake import scan_from_array
 from ProstateSegmentationLib.io.read import read_raster
-from Testing.io.samples import saved
+from ProstateSegmentationLib.io.write import write_result
+from Testing.io.samples import drawn, itk_geometry, saved
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (30, 40, 50), np.uint8)
 GRID = np.diag([0.7, 0.8, 0.9, 1])
@@ -61,6 +63,36 @@ def test_a_picture_keeps_its_sign_and_all_its_bits(tmp_path, name, kind, channel
     levels = (PIXELS[0].astype(int) - (0 if kind == "uint16" else 128)).astype(kind)
     saved(tmp_path / name, np.stack([levels] * channels, -1).squeeze(), GRID, colour=channels > 1)
     np.testing.assert_array_equal(read_scan(tmp_path / name, (1, 1)).pixels, levels)
+
+
+@pytest.mark.parametrize("kind", ["uint8", "uint16", "uint32"])
+def test_an_unsigned_tiff_keeps_its_order_of_brightness(tmp_path, kind):
+    levels = PIXELS[0].astype(kind) * (np.iinfo(kind).max // 255)
+    tifffile.imwrite(tmp_path / "a.tif", levels)
+    np.testing.assert_array_equal(read_scan(tmp_path / "a.tif", (1, 1)).pixels, levels)
+    if kind != "uint32":  # which pillow refuses
+        tifffile.imwrite(tmp_path / "a.tif", ~levels, photometric="miniswhite")
+        np.testing.assert_array_equal(read_scan(tmp_path / "a.tif", (1, 1)).pixels, levels)
+
+
+@pytest.mark.parametrize("shear", [0.002, 0.3])
+def test_a_nifti_with_rounded_or_sheared_axes_keeps_them(tmp_path, shear):
+    grid = GRID + np.array([[0, 0, 0, 5], [0, 0, shear, 6], [0, 0, 0, 7], [0, 0, 0, 0]])
+    nibabel.Nifti1Image(PIXELS.T, np.diag([-1, -1, 1, 1]) @ grid).to_filename(tmp_path / "a.nii.gz")
+    scan = read_scan(tmp_path / "a.nii.gz")
+    np.testing.assert_allclose(scan.index_to_lps, grid, atol=1e-5)
+    assert scan.notes == ()
+    if shear < 0.01:
+        write_result(drawn(scan, PIXELS > 250), scan, tmp_path / "b.nii")
+        np.testing.assert_allclose(itk_geometry(sitk.ReadImage(tmp_path / "b.nii")), grid, atol=2e-3)
+
+
+def test_frames_that_the_file_calls_slices_are_a_cine_if_the_user_says_so(tmp_path):
+    path = saved(tmp_path / "a.mha", PIXELS, np.eye(4))
+    with pytest.raises(Refusal, match="--cine"):
+        read_scan(path, (0.7, 0.8))
+    scan = read_scan(path, (0.7, 0.8), cine=True)
+    assert (scan.kind, scan.size.tolist()) == ("cine", [50, 40, 1])
 
 
 def test_a_jpeg_named_png_is_read(tmp_path):

@@ -99,3 +99,20 @@ def test_pixdim_against_sform_is_said_and_the_placeholder_loses(tmp_path, pixdim
     (note,) = scan.notes
     assert all(word in note for word in ("pixdim", "sform", "--spacing"))
     assert read_scan(tmp_path / "a.nii", (0.6,) * 3).notes == ()
+
+
+def test_a_slice_spacing_that_the_header_leaves_out_is_not_read_as_1_mm(tmp_path):
+    nrrd.write(str(tmp_path / "a.nrrd"), VOLUME, {"spacings": [0.5, 0.5, np.nan]})
+    nifti = bytearray(nibabel.Nifti1Image(VOLUME, None).to_bytes())
+    nifti[80:92] = np.float32([0.5, 0.5, 0]).tobytes()
+    (tmp_path / "a.nii").write_bytes(nifti)
+    for name in ("a.nrrd", "a.nii"):
+        assert_asks_for_spacing(tmp_path / name, "no pixel size")
+        np.testing.assert_allclose(read_scan(tmp_path / name, (0.5, 0.5, 2)).spacing_mm, [0.5, 0.5, 2])
+
+
+def test_the_sform_gives_a_slice_spacing_that_pixdim_leaves_at_1_mm(tmp_path):
+    nifti = nibabel.Nifti1Image(VOLUME, np.diag([0.5, 0.5, 2.5, 1]))
+    nifti.header["pixdim"][3] = 1
+    nifti.to_filename(tmp_path / "a.nii")
+    np.testing.assert_allclose(read_scan(tmp_path / "a.nii").spacing_mm, [0.5, 0.5, 2.5], rtol=1e-6)
