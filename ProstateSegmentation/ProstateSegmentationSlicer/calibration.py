@@ -43,7 +43,7 @@ def setScale(case: Case, spacing: Point) -> None:
     check_scale(steps, np.array(scans.voxelsOf(case.volume).shape[2::-1])[:count], stated=True)
     setSteps(case, steps)
     case.regions = [(columns, rows, np.eye(4)) for columns, rows, _toGrid in case.regions]
-    case.statedScale, case.unscaled, case.notes = True, None, []
+    case.statedSteps, case.unscaled, case.notes = scans.stepsMm(case.volume), None, []
 
 
 def setScaleFromLine(case: Case, endsIjk: Array, lengthMm: float) -> None:

@@ -17,6 +17,7 @@ _MARK = "ProstateSegmentation.CaseFormat"
 POINT_ROLES = ("center", "boundary")
 CALIPER_ROLES = ("width", "height", "length")
 DRAWN_ROLES = ("surface", "contour", *CALIPER_ROLES)
+RESULT_ROLES = ("segmentation", *DRAWN_ROLES)
 _BESIDE_SOURCE = ("segmentation", "surface", "contour")
 
 
@@ -50,18 +51,20 @@ class _Stored:
 class Case:
     """One volume's points, choices and results. Nothing is shared between cases."""
 
-    psa = _Stored()  # ng/mL
+    psa = _Stored()  # the acquisition for which it was given, and ng/mL
+    pointsFor = _Stored()  # the fingerprint of the image that the points lie on
     chosen = _Stored()  # the fields of Options
     checked = _Stored(False)  # whether what follows has been taken from the source file
     sources = _Stored(())
+    sourced = _Stored()  # the acquisition that those files hold
     fileAxes = _Stored()
     notes = _Stored(())
     regions = _Stored(())  # columns, rows, and the matrix from the view's indices to the grid's
     patientAxes = _Stored()  # the patient's directions of i, j and k, as columns, where they are settled
     unscaled = _Stored()  # why the scale is unknown, and the steps that stand in for it
-    statedScale = _Stored(False)  # whether the user set it
+    statedSteps = _Stored()  # the scale that the user set
     misread = _Stored()  # why the node is not what its file holds
-    visible = _Stored(True)
+    hidden = _Stored(())  # the roles that this module has hidden
     attached = _Stored()  # the volume's grid when the case's nodes were last laid on it
     drawnFor = _Stored()  # which mask, at which scale, the outline, calipers and table show
 
@@ -150,10 +153,9 @@ class Case:
             )
         tree.SetItemParent(item(node), parent)
 
-    def setVisible(self, visible: bool) -> None:
-        """What the user has hidden stays so until the case has been left."""
-        if visible == self.visible:
-            return
-        self.visible = visible
-        for node in self.nodes("segmentation", *POINT_ROLES, *DRAWN_ROLES):
-            node.SetDisplayVisibility(visible)
+    def hide(self, *roles: str) -> None:
+        """Hide these roles, and show the others that were hidden here. The user's own hiding stays."""
+        for role in set(roles) ^ set(self.hidden):
+            if node := self.node(role):
+                node.SetDisplayVisibility(role not in roles)
+        self.hidden = roles

@@ -12,7 +12,7 @@ from ProstateSegmentationLib.arrays import Array, transform
 from ProstateSegmentationLib.cases import Progress
 from ProstateSegmentationLib.view import View
 
-from . import outputs, scans
+from . import edits, outputs, scans
 from .case import Case, Options
 from .fit import Fit, posesOf, scanAround, segmentPoses, turnsFor
 from .geometry import Node, gridOf
@@ -34,7 +34,10 @@ class Tracker:
             result = self._stepFrame(scan)
         if len(vertices := result.surface.vertices):
             self.points = Points.of(scan.ijk((vertices.min(axis=0) + vertices.max(axis=0)) / 2))
-        return result
+        if not len(self.points.center):
+            return result
+        # The centre goes along, so that a correction on any frame starts in the gland.
+        return replace(result, center_lps=transform(result.index_to_lps, self.points.center[0]))
 
     def _stepFrame(self, scan: psl.Scan) -> psl.Result:
         from ProstateSegmentationLib.aam.live import Follower
@@ -63,31 +66,27 @@ class Following:
         return self.tracker.step(fit.scan, fit.turns)
 
     def show(self, fit: Fit, result: psl.Result) -> outputs.Outputs:
-        """The centre point goes along, so that a correction on a paused frame starts in the gland."""
-        points = self.tracker.points
-        if len(points.center):
-            result = replace(result, center_lps=transform(result.index_to_lps, points.center[0]))
-        writePoints(self.case, points)
+        writePoints(self.case, self.tracker.points)
         return fit.show(result)
 
 
 class SequenceFit:
-    """Every frame of the sequence behind a volume node, outward from the one shown, in ``Fit``'s steps."""
+    """Every frame of the sequence behind a volume node, outward from the one shown, in ``Fit``'s steps.
 
-    def __init__(self, case: Case, centerIjk: Array, options: Options) -> None:
+    The points are those of the frame shown, whose correction is kept.
+    """
+
+    def __init__(self, case: Case, points: Points, options: Options) -> None:
         self.browser, self.sequence = scans.browserOf(case.volume)
         self.frames = scans.itemsOf(case.volume)
         if not self.frames:
             raise psl.Refusal(_("This image is not a frame of a sequence: load a cine, or record one."))
-        self.case, self.points, self.options = case, Points.of(centerIjk), options
+        self.case, self.points, self.options = case, points, options
         shown = scanAround(case, self.points)
         self.turns, self.regions = turnsFor(case, shown), shown.regions
         self.scans = [scans.scanMaker(case, frame) for frame in self.frames]
         self.grids = [gridOf(frame) for frame in self.frames]
-        master, selected = self.browser.GetMasterSequenceNode(), max(self.browser.GetSelectedItemNumber(), 0)
-        self.first = max(
-            self.sequence.GetItemNumberFromIndexValue(master.GetNthIndexValue(selected), False), 0
-        )
+        self.first = scans.shownNumber(case.volume)
 
     def run(self, progress: Progress = lambda share, task: None) -> list[tuple[psl.Result, Labelmap]]:
         """Each result holds only its mask's box, so that a long cine costs little memory."""
@@ -97,7 +96,10 @@ class SequenceFit:
             tracker = Tracker(self.points.center, self.options)
             for number in numbers:
                 progress(len(found) / count, _("Segmenting frame {n}").format(n=number + 1))
-                result = tracker.step(replace(self.scans[number](), regions=self.regions), self.turns)
+                scan = replace(self.scans[number](), regions=self.regions)
+                result = tracker.step(scan, self.turns)
+                if number == self.first and len(self.points.boundary):
+                    result = segmentPoses(posesOf(scan, self.turns), self.points, self.options)
                 labelmap = Labelmap.cut(result.mask, self.grids[number])
                 found[number] = replace(result, mask=labelmap.mask), labelmap
         return [found[number] for number in range(count)]
@@ -105,7 +107,8 @@ class SequenceFit:
     def show(self, found: list[tuple[psl.Result, Labelmap]]) -> Node:
         """A sequence of segmentations that plays, and is edited, through the case's segmentation node."""
         case, name = self.case, self.case.named(_("prostate frames"))
-        self._retireEarlier()
+        edits.makeRoomForSequence(case)
+        case.hide()
         sequence = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSequenceNode", name)
         sequence.CopySequenceIndex(self.sequence)
         sequence.RemoveAllDataNodes()
@@ -124,26 +127,6 @@ class SequenceFit:
         self.browser.SetSaveChanges(sequence, True)
         outputs.Current.of(case)
         return sequence
-
-    def _retireEarlier(self) -> None:
-        """An earlier result goes, unless it holds work of the user's: then it stays, hidden."""
-        proxy = self.case.node("segmentation")
-        if not proxy:
-            return
-        browser, earlier = scans.browserOf(proxy)
-        if any(map(_holdsWork, [proxy, *scans.itemsOf(proxy)])):
-            proxy.SetName(self.case.named(_("prostate (edited)")))
-            proxy.SetDisplayVisibility(False)
-            self.case.state.SetNodeReferenceID("segmentation", None)
-            return
-        if earlier:
-            browser.RemoveSynchronizedSequenceNode(earlier.GetID())
-            slicer.mrmlScene.RemoveNode(earlier)
-        self.case.remove("segmentation")
-
-
-def _holdsWork(segmentation: Node) -> bool:
-    return outputs.isEdited(segmentation) or segmentation.GetSegmentation().GetNumberOfSegments() > 1
 
 
 def doubtfulFrames(sequence: Node) -> list[int]:

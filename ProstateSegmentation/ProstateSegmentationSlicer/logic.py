@@ -31,9 +31,8 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
 
     def load(self, path: str | Path, spacing: Point | None = None, orientation: str | None = None) -> Node:
         """Read a file or a DICOM folder with ``psl.read_scan``. A cine becomes a sequence."""
-        volume = source.addReading(source.Reading(Path(path), psl.read_scan(path, spacing, orientation)))
-        Case.of(volume).statedScale = spacing is not None
-        return volume
+        scan = psl.read_scan(path, spacing, orientation)
+        return source.addReading(source.Reading(Path(path), scan, stated=spacing is not None))
 
     def addScan(self, scan: psl.Scan, name: str = "Scan") -> Node:
         """Put a scan of the library's into the scene."""
@@ -56,8 +55,8 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
     ) -> Outputs:
         """Segment as ``psl.segment`` does, and give the segmentation node, the model node and the result.
 
-        A volume keeps its nodes from one call to the next. If the user has edited the segment, the edited
-        one is first copied to a node of its own, and a warning names it.
+        A volume keeps its nodes from one call to the next. The user's edits, and work on an earlier image in
+        the node, are first set aside in a hidden node, which a warning names.
         """
         case = Case.of(volumeNode)
         points = Points(_centerIjk(volumeNode, centerRAS), _ijk(volumeNode, boundaryRAS))
@@ -90,8 +89,8 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         preset: str | None = None,
     ) -> Node:
         """Segment every frame behind a sequence's proxy node, into a sequence that plays along with it."""
-        center = _centerIjk(volumeNode, centerRAS)
-        fit = SequenceFit(Case.of(volumeNode), center, _options(None, model, preset))
+        points = Points.of(_centerIjk(volumeNode, centerRAS))
+        fit = SequenceFit(Case.of(volumeNode), points, _options(None, model, preset))
         return fit.show(fit.run())
 
     def measure(self, volumeNode: Node) -> measurements.Measurements | None:
@@ -99,10 +98,10 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         return measurements.measure(Case.of(volumeNode))
 
     def setPsa(self, volumeNode: Node, ngPerMl: float | None) -> None:
-        """The serum PSA for this volume's PSA density."""
+        """The serum PSA for the PSA density of the scan that is now in the node."""
         if ngPerMl is not None and not 0 <= ngPerMl < np.inf:
             raise psl.Refusal(_("That is not a PSA: give a number in ng/mL."))
-        Case.of(volumeNode).psa = None if ngPerMl is None else float(ngPerMl)
+        measurements.setPsa(Case.of(volumeNode), ngPerMl)
 
     def setScale(self, volumeNode: Node, spacingMm: Point) -> None:
         """Set the true pixel size along i, j and, in a volume, k."""
@@ -119,13 +118,11 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
 
     def export(self, volumeNode: Node, *paths: str | Path) -> None:
         """Write the result, edits included, in the format of each path's ending and the file's own frame."""
-        from ProstateSegmentationLib.io.write import write_result
-
-        write_result(*saving.snapshot(Case.of(volumeNode)), paths)
+        saving.writer(Case.of(volumeNode))(*paths)
 
     def addToTrainingSet(self, volumeNode: Node, folder: str | Path, patient: str | None = None) -> str:
         """Store the image and its segment, and give the case's name. A DICOM source tells the patient."""
-        return addLabelled(folder, saving.labelledScan(Case.of(volumeNode)), patient)
+        return saving.addLabelled(folder, saving.labelledScan(Case.of(volumeNode)), patient)
 
     def train(
         self, folder: str | Path, method: str = "deformable", preset: str | None = None, *arguments: str
@@ -151,12 +148,6 @@ def sample(kind: str) -> LabelledScan:
     raise psl.Refusal(_("There is no such sample: choose volume, image or cine."))
 
 
-def addLabelled(folder: str | Path, labelled: LabelledScan, patient: str | None) -> str:
-    from ProstateSegmentationLib.cohort.training_set import add_case
-
-    return add_case(folder, labelled, patient or saving.dicomPatient(labelled.scan.sources))
-
-
 def _checkedCase(volume: Node) -> Case:
     """Checked first, so that the file never overrules what the user says."""
     case = Case.of(volume)
@@ -176,7 +167,7 @@ def _centerIjk(volume: Node, centerRAS: Any) -> Array:
 
 
 def _ijk(volume: Node, positions: Sequence[Point] | Node | None) -> Array:
-    Case.of(volume)
+    Case.of(volume)  # refuses what is no image
     if isinstance(positions, slicer.vtkMRMLMarkupsNode):
         markups, world = positions, np.zeros(placedPositions(positions).shape)
         for local, target in zip(placedPositions(markups), world, strict=True):

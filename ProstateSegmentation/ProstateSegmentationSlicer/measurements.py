@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import outputs
+from . import outputs, scans
 from .case import Case
 
 
@@ -26,19 +26,28 @@ class Measurements:
     warnings: tuple[str, ...]
 
 
-def measure(case: Case) -> Measurements | None:
-    """None if the image now in the node has not been segmented."""
-    current = outputs.Current.of(case)
-    if current is None or outputs.isStale(case):
+def psaOf(case: Case) -> float | None:
+    """A PSA holds only for the scan that it was given for, since a stream reuses one node for everyone."""
+    return case.psa[1] if case.psa and case.psa[0] == scans.acquisitionOf(case.volume) else None
+
+
+def setPsa(case: Case, ngPerMl: float | None) -> None:
+    case.psa = None if ngPerMl is None else (scans.acquisitionOf(case.volume), float(ngPerMl))
+
+
+def measure(case: Case, lagging: bool = False) -> Measurements | None:
+    """None where ``outputs.Current.of`` is."""
+    current = outputs.Current.of(case, lagging)
+    if current is None:
         return None
-    result = current.boxed()
+    result, psa = current.boxed(), psaOf(case)
     volumeMl, diameters = result.volume_ml, result.diameters_mm
     return Measurements(
         volumeMl,
         result.area_mm2,
         diameters,
         float(np.pi / 6000 * np.prod(diameters)) if diameters and len(diameters) == 3 else None,
-        case.psa / volumeMl if volumeMl and case.psa is not None else None,
+        psa / volumeMl if volumeMl and psa is not None else None,
         current.edited,
         tuple(result.warnings),
     )

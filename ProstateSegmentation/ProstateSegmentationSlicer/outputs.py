@@ -4,17 +4,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import slicer
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib import __version__, measure
 from ProstateSegmentationLib.arrays import Array, transform
 from ProstateSegmentationLib.result import Result
 
-from . import drawing, scans
-from .case import CALIPER_ROLES, DRAWN_ROLES, POINT_ROLES, Case
+from . import drawing, edits, scans
+from .case import CALIPER_ROLES, DRAWN_ROLES, POINT_ROLES, RESULT_ROLES, Case
 from .geometry import Node, Placement, axesOf, gridOf, ijkToWorld, moved, vtkMatrix
-from .labelmap import SEGMENT_ID, Labelmap, Record, readLabelmap, writeLabelmap
+from .labelmap import Labelmap, Record, readLabelmap, writeLabelmap
 
 
 class Outputs(NamedTuple):
@@ -28,9 +27,10 @@ class Outputs(NamedTuple):
 def show(case: Case, result: Result, image: int) -> Outputs:
     """Put a result, in the own frame, of the image with that fingerprint into the case's nodes."""
     volume, placement = case.volume, Placement.of(case.volume)
-    kept = keepEdits(case)
+    kept = edits.makeRoom(case, image)
     segmentation = segmentationNode(case)
-    for node in case.nodes("segmentation", *DRAWN_ROLES):
+    case.hide()
+    for node in case.nodes(*RESULT_ROLES):
         node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
     labelmap = Labelmap.cut(result.mask, gridOf(volume))
     segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
@@ -79,34 +79,15 @@ def placementNotes(placement: Placement) -> list[str]:
     return [note] if placement.warped else []
 
 
-def isEdited(segmentation: Node) -> bool:
-    """Whether the prostate segment holds work of the user's."""
-    labelmap, record = readLabelmap(segmentation), Record.of(segmentation)
-    if labelmap is None or not labelmap.mask.size:
-        return False
-    return record is None or labelmap.fingerprint != record.mask
+def currentRecord(case: Case) -> Record | None:
+    """How the image that is now in the node was segmented, if it was."""
+    return None if isStale(case) else Record.of(case.node("segmentation"))
 
 
 def isStale(case: Case) -> bool:
     """Whether the volume node has gone on to another image since it was segmented."""
     record = Record.of(case.node("segmentation"))
     return record is not None and record.image != scans.imageFingerprint(case.volume)
-
-
-def keepEdits(case: Case) -> list[str]:
-    """Move an edited segment into a hidden node of its own, and say so."""
-    source = case.node("segmentation")
-    if not isEdited(source):
-        return []
-    copy = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", case.named(_("prostate (edited)")))
-    copy.CreateDefaultDisplayNodes()
-    copy.SetDisplayVisibility(False)
-    copy.SetAndObserveTransformNodeID(source.GetTransformNodeID())
-    copy.SetReferenceImageGeometryParameterFromVolumeNode(case.volume)
-    copy.GetSegmentation().CopySegmentFromSegmentation(source.GetSegmentation(), SEGMENT_ID)
-    case.file(copy, besideSource=True)
-    source.GetSegmentation().ClearSegment(SEGMENT_ID)
-    return [_('Your edited version is kept in the scene as "{name}".').format(name=copy.GetName())]
 
 
 def stickToVolume(case: Case, wholeSequence: bool = False) -> None:
@@ -120,7 +101,7 @@ def stickToVolume(case: Case, wholeSequence: bool = False) -> None:
     case.state.SetNodeReferenceID("parent", parent)
     nodes = case.nodes(*POINT_ROLES, "ruler")
     if wholeSequence or not isStale(case):
-        nodes += case.nodes("segmentation", *DRAWN_ROLES)
+        nodes += case.nodes(*RESULT_ROLES)
     for node in nodes:
         node.SetAndObserveTransformNodeID(parent)
     if not regridded:
@@ -145,8 +126,11 @@ class Current:
     placement: Placement
 
     @classmethod
-    def of(cls, case: Case) -> "Current | None":
+    def of(cls, case: Case, lagging: bool = False) -> "Current | None":
+        """None without a result for the node's image or, if ``lagging`` is allowed, an earlier one."""
         stickToVolume(case)
+        if not lagging and isStale(case):
+            return None
         node = case.node("segmentation")
         record, labelmap = Record.of(node), readLabelmap(node)
         if record is None or labelmap is None:

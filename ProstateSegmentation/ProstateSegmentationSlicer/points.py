@@ -29,9 +29,14 @@ class Points:
     def sameAs(self, other: "Points") -> bool:
         return _same(self.center, other.center) and _same(self.boundary, other.boundary)
 
-    def without(self, boundary: Array) -> "Points":
-        kept = [point for point in self.boundary if not any(_same(point, other) for other in boundary)]
-        return Points.of(self.center, kept)
+    def without(self, other: "Points") -> "Points":
+        kept = [point for point in self.boundary if not any(_same(point, each) for each in other.boundary)]
+        return Points.of(() if _same(self.center, other.center) else self.center, kept)
+
+    def joined(self, later: "Points") -> "Points":
+        """The later centre, if there is one, and the boundary points of both."""
+        center = np.vstack([self.center, later.center])[-1:]
+        return Points(center, np.vstack([self.boundary, later.without(self).boundary]))
 
 
 def _same(first: Array, second: Array) -> bool:
@@ -48,10 +53,7 @@ def placedPositions(markups: Node) -> Array:
 def setPositions(markups: Node, positions: Array) -> None:
     """Replace the control points, with one round of events."""
     wasModifying = markups.StartModify()
-    if (
-        markups.GetNumberOfControlPoints() != len(placedPositions(markups))
-        or len(positions) != markups.GetNumberOfControlPoints()
-    ):
+    if not markups.GetNumberOfControlPoints() == len(placedPositions(markups)) == len(positions):
         markups.RemoveAllControlPoints()
         if len(positions):
             markups.AddNControlPoints(len(positions), "", positions[0].tolist())

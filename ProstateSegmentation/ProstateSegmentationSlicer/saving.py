@@ -1,5 +1,6 @@
 """A case as the library's writers and its training set take it: on the file's own grid, edits included."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,10 +17,24 @@ from .geometry import Node, gridOf
 from .labelmap import Record, readLabelmap
 
 
-def snapshot(case: Case, wholeSequence: bool = True) -> tuple[psl.Result, psl.Scan]:
-    """Copies that no later change of the scene touches. A segmented cine is taken whole."""
+def writer(case: Case) -> Callable[..., None]:
+    """Writes the result as it is now, a segmented cine whole, to the paths given. It touches no node."""
+    from ProstateSegmentationLib.io.write import check_outputs, write_result
+
+    result, scan = _snapshot(case, wholeSequence=True)
+    inputs = list(map(Path, case.sources))  # the scan has none if the node's pixels have changed
+
+    def write(*paths: str | Path) -> None:
+        check_outputs(map(Path, paths), inputs)
+        write_result(result, scan, paths)
+
+    return write
+
+
+def _snapshot(case: Case, wholeSequence: bool) -> tuple[psl.Result, psl.Scan]:
+    """Copies that no later change of the scene touches."""
     current = outputs.Current.of(case)
-    if current is None or outputs.isStale(case):
+    if current is None:
         raise psl.Refusal(_("This image has not been segmented: click the centre of the gland."), "click")
     scan, grid = scans.scanOf(case), gridOf(case.volume)
     result = current.result(current.labelmap.onGrid(grid, scan.pixels.shape), grid)
@@ -45,11 +60,18 @@ def _maskOf(segmentation: Node, frame: Node, shape: tuple[int, ...]) -> Array:
 
 def labelledScan(case: Case) -> LabelledScan:
     """Of a cine only the frame that is shown, since that is the one that the user has checked."""
-    result, scan = snapshot(case, wholeSequence=False)
+    result, scan = _snapshot(case, wholeSequence=False)
     return LabelledScan(replace(scan, to_patient=result.to_patient), result.mask.astype(bool))
 
 
-def dicomPatient(sources: tuple[Path, ...]) -> str | None:
+def addLabelled(folder: str | Path, labelled: LabelledScan, patient: str | None) -> str:
+    """Store it in a training set, and give its name there. It touches no node."""
+    from ProstateSegmentationLib.cohort.training_set import add_case
+
+    return add_case(folder, labelled, patient or _dicomPatient(labelled.scan.sources))
+
+
+def _dicomPatient(sources: tuple[Path, ...]) -> str | None:
     """The Patient ID of a DICOM source, by which one patient's scans stay on one side of a validation."""
     import pydicom
 

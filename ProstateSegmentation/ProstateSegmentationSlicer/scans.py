@@ -1,5 +1,6 @@
 """Between volume nodes and the library's scans."""
 
+import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -43,7 +44,20 @@ def imageFingerprint(volume: Node) -> int:
     if not volume.GetImageData() or not volume.GetImageData().GetPointData().GetScalars():
         return 0
     values = voxelsOf(volume).ravel()
-    return zlib.crc32(values[:: values.size // _FINGERPRINT_SAMPLES | 1].tobytes())
+    stride = values.size // _FINGERPRINT_SAMPLES + 1
+    while math.gcd(stride, values.size) > 1:  # or every sample might lie in one black column
+        stride += 1
+    return zlib.crc32(values[::stride].tobytes())
+
+
+def acquisitionOf(volume: Node) -> int:
+    """The same for all frames of a recording. Any other new image in the node may be another patient's."""
+    image = imageFingerprint(volume)
+    if not frameCount(volume):
+        return image
+    sequence = browserOf(volume)[1]
+    recorded = image == imageFingerprint(sequence.GetNthDataNode(shownNumber(volume)))
+    return imageFingerprint(sequence.GetNthDataNode(0)) if recorded else image
 
 
 def indexToOwn(volume: Node) -> Array:
@@ -67,6 +81,18 @@ def itemsOf(proxy: Node) -> list[Node]:
     """The nodes of the sequence behind this one, if there is any."""
     sequence = browserOf(proxy)[1]
     return [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())] if sequence else []
+
+
+def frameCount(proxy: Node) -> int:
+    sequence = browserOf(proxy)[1]
+    return sequence.GetNumberOfDataNodes() if sequence else 0
+
+
+def shownNumber(proxy: Node) -> int:
+    """Which item of the sequence behind this node its browser is at."""
+    browser, sequence = browserOf(proxy)
+    moment = browser.GetMasterSequenceNode().GetNthIndexValue(max(browser.GetSelectedItemNumber(), 0))
+    return max(sequence.GetItemNumberFromIndexValue(moment, False), 0)
 
 
 def lacksScale(case: Case) -> bool:
@@ -99,11 +125,14 @@ def scanMaker(case: Case, frame: Node = None) -> Callable[[], Scan]:
     if len(voxels) > 1 and isFlat(frame):
         raise Misread(_("This single frame is stored on its side: load its file again here."))
     steps = np.linalg.norm(toOwn[:3, : 2 if len(voxels) == 1 else 3], axis=0)
-    spacing = steps if case.statedScale else None
+    # A stream puts its own placeholder back with each frame, and that is not the user's word.
+    stated = case.statedSteps is not None and np.allclose(steps, case.statedSteps[: len(steps)], rtol=1e-4)
+    spacing = steps if stated else None
+    ofTheFiles = case.sources and case.sourced == acquisitionOf(case.volume)
     known: dict[str, Any] = {
         "to_patient": None if case.patientAxes is None else case.patientAxes @ axesOf(toOwn).T,
         "notes": tuple(case.notes),
-        "sources": tuple(map(Path, case.sources)),
+        "sources": tuple(map(Path, case.sources)) if ofTheFiles else (),
         "regions": tuple(Region(range(*x), range(*y), toOwn @ toGrid) for x, y, toGrid in case.regions),
         "file_axes": None if case.fileAxes is None else tuple(case.fileAxes),
     }
@@ -116,7 +145,7 @@ def remember(case: Case, scan: Scan) -> None:
     if scan.to_patient is not None:
         case.patientAxes = scan.to_patient @ axesOf(scan.index_to_lps)
     rememberRegions(case, scan.regions, scan.index_to_lps)
-    case.checked = True
+    case.checked, case.sourced = True, acquisitionOf(case.volume)
 
 
 def rememberRegions(case: Case, regions: Sequence[Region], indexToLps: Array) -> None:

@@ -20,7 +20,7 @@ from .calibration import setSteps
 from .case import Case
 from .geometry import Node, Placement
 
-_STAND_IN_EXTENT_MM = 100.0  # of an image without a scale, while it waits for one
+_STAND_IN_EXTENT_MM = 100.0  # one that the library takes, so that an image without a scale can be read
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Reading:
     """A file's scan. Reading touches no node, so it can run beside the window.
 
     unscaled: why the scale is unknown, if it is; the scan then has a stand-in, only to be looked at.
+    stated: whether the scale is the user's.
     naiveSteps: the spacing that ITK, and so Slicer, takes from the header.
     """
 
@@ -35,6 +36,7 @@ class Reading:
     scan: Scan
     unscaled: str | None = None
     kindKnown: bool = True
+    stated: bool = False
     naiveSteps: tuple[float, ...] = ()
 
     @property
@@ -46,7 +48,7 @@ def read(path: str | Path, spacing: Point | None = None) -> Reading:
     """As ``read_scan``, but a file without a scale is read too, so that a line can be drawn on it."""
     path = Path(path)
     try:
-        return Reading(path, read_scan(path, spacing))
+        return Reading(path, read_scan(path, spacing), stated=spacing is not None)
     except Refusal as refusal:
         if refusal.remedy != "spacing" or spacing is not None:
             raise
@@ -65,14 +67,18 @@ def _standInSteps(raster: Raster) -> Array:
 
 def addReading(reading: Reading) -> Node:
     volume = scans.addScan(reading.scan, reading.name)
-    _noteScale(Case.of(volume), reading)
+    case, steps = Case.of(volume), scans.stepsMm(volume)
+    case.statedSteps = steps if reading.stated else None
+    if reading.unscaled:  # 1 mm is refused in a cropped, cloned or saved copy too
+        steps = steps[: 2 if scans.isFlat(volume) else 3]
+        setSteps(case, steps / steps.min())
+        _noteScale(case, reading)
     return volume
 
 
 def _noteScale(case: Case, reading: Reading) -> None:
-    if reading.unscaled:
-        steps = scans.stepsMm(case.volume)
-        case.unscaled = {"cause": reading.unscaled, "steps": steps, "kindKnown": reading.kindKnown}
+    steps = scans.stepsMm(case.volume)
+    case.unscaled = {"cause": reading.unscaled, "steps": steps, "kindKnown": reading.kindKnown}
 
 
 def sourcePath(case: Case) -> Path | None:
@@ -118,7 +124,7 @@ def compare(case: Case, reading: Reading | None) -> None:
     volume = case.volume
     if reading is None or not volume.GetImageData():
         return
-    scan, shape, frames = reading.scan, scans.voxelsOf(volume).shape[:3], len(scans.itemsOf(volume))
+    scan, shape, frames = reading.scan, scans.voxelsOf(volume).shape[:3], scans.frameCount(volume)
     if scan.kind == "cine" and shape == scan.pixels.shape and reading.kindKnown:
         case.misread = _(
             "Slicer loaded this cine as a volume, with time for depth: load its file again here."

@@ -1,5 +1,7 @@
 """Following a node as it changes, and whole sequences."""
 
+import threading
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -77,17 +79,124 @@ def test_follow_works_on_a_stream_of_volumes(user, logic):
     assert dice(mask_of(user.node("segmentation"), live), np.roll(volume_case().mask, 4, axis=2)) > 0.85
 
 
-def test_another_frame_shows_no_old_figure_and_takes_no_old_boundary_point(user, logic, cine):
+def correct(user, side=0):
+    """Place a boundary point 3 mm beyond the outline."""
+    if not user.ui.boundaryButton.checked:
+        user.press("boundaryButton")
+    outline = slicer.util.arrayFromMarkupsControlPoints(user.node("contour"))
+    user.click(outline[outline[:, side].argmax()] + np.eye(3)[side] * 3)
+
+
+def count(user, role):
+    return user.node(role).GetNumberOfControlPoints()
+
+
+def test_another_frame_shows_nothing_of_the_last_until_that_one_returns(user, cine):
     user.choose(cine)
-    result = logic.segment(cine, center(cine_case())).result
-    user.settle()
-    user.press("boundaryButton")
-    user.click(scenes.just_outside(result))
+    user.click(center(cine_case()))
+    correct(user)
+    size, shown = user.size, [user.node(role) for role in ("segmentation", "contour", "width")]
     play(5)
     user.settle()
     assert user.size is None and "changed" in user.reads("hintLabel")
-    user.click(scenes.just_outside(result, side=1, mm=-1))
-    assert user.size and user.node("boundary").GetNumberOfControlPoints() == 1
+    assert not any(node.GetDisplayVisibility() for node in shown)
+    assert count(user, "center") == count(user, "boundary") == 0
+    assert not (user.ui.boundaryButton.checked or user.ui.centerButton.checked or user.ui.undoButton.enabled)
+    play(0)
+    user.settle()
+    assert user.size == size and count(user, "center") == count(user, "boundary") == 1
+    assert all(node.GetDisplayVisibility() for node in shown)
+
+
+def test_one_click_segments_the_next_frame(user, cine):
+    user.choose(cine)
+    user.click(center(cine_case()))
+    play(3)
+    user.settle()
+    user.click(center(cine_case()))
+    assert dice(mask_of(user.node("segmentation"), cine)[0], cine_case().mask[3]) > 0.85
+    assert len(nodes("Segmentation")) == 1 and user.node("segmentation").GetDisplayVisibility()
+
+
+def test_each_frame_of_a_segmented_sequence_keeps_its_own_correction(user, cine):
+    user.choose(cine)
+    user.click(center(cine_case()))
+    correct(user)
+    sizes = {0: user.size}
+    user.press("sequenceButton")
+    assert user.size == sizes[0]
+    for number in (2, 3):
+        play(number)
+        user.settle()
+        before = user.size
+        assert count(user, "boundary") == 0
+        correct(user, side=number % 2)
+        sizes[number] = user.size
+        assert count(user, "boundary") == 1 and user.size > before
+    user.press("followCheck")
+    for number, size in sizes.items():
+        play(number)
+        user.settle()
+        assert user.size == size and count(user, "boundary") == 1
+
+
+def test_follow_starts_from_the_click_and_sets_a_corrected_frame_aside(user, cine, monkeypatch):
+    from ProstateSegmentationLib.aam import live
+
+    starts, follower = [], live.Follower
+    monkeypatch.setattr(live, "Follower", lambda at, **given: (starts.append(at), follower(at, **given))[1])
+    user.choose(cine)
+    user.click(center(cine_case()))
+    correct(user)
+    corrected = user.node("segmentation")
+    mask = mask_of(corrected, cine)
+    user.press("followCheck")
+    play(1)
+    user.settle()
+    assert np.allclose(starts, [cine_case().center_lps], atol=0.01) and count(user, "boundary") == 0
+    assert corrected.GetName() in user.reads("noticeLabel") and np.array_equal(mask_of(corrected, cine), mask)
+
+
+def test_a_stream_of_volumes_that_outruns_the_fit_still_shows_figures(host, user, logic, monkeypatch):
+    live, segment = user.choose(logic.addScan(volume_case().scan)), psl.segment
+    turn = threading.Semaphore(0)
+    monkeypatch.setattr(psl, "segment", lambda *a, **k: turn.acquire(timeout=60) and segment(*a, **k))
+    user.press("followCheck", settle=False)
+    host.wait(lambda: user.panel.jobs.busy)
+    slicer.util.updateVolumeFromArray(live, np.roll(volume_case().scan.pixels, 4, axis=2))
+    turn.release()
+    host.wait(lambda: user.size, seconds=20)
+    assert user.panel.jobs.busy and user.node("segmentation").GetDisplayVisibility()
+    turn.release()
+    user.settle()
+
+
+def test_a_scale_that_a_stream_takes_back_is_asked_for_again(logic):
+    live = slicer.util.addVolumeFromArray(frame_case().scan.pixels[None], np.diag([-1.0, -1, 1, 1]))
+    logic.setScale(live, (0.3, 0.3))
+    following = logic.follow(live)
+    assert following.step().result.area_mm2
+    live.SetSpacing(1, 1, 1)
+    with pytest.raises(psl.Refusal, match="placeholder"):
+        following.step()
+
+
+def test_a_psa_holds_for_all_volumes_of_a_recording_and_for_no_later_one(host, logic):
+    volume, pixels = logic.addScan(volume_case().scan), volume_case().scan.pixels
+    sequence, browser = (host.scene.AddNewNodeByClass(f"vtkMRMLSequence{k}Node") for k in ("", "Browser"))
+    for shift in (0, 1):
+        slicer.util.updateVolumeFromArray(volume, np.roll(pixels, shift, axis=2))
+        sequence.SetDataNodeAtValue(volume, str(shift))
+    browser.AddProxyNode(volume, sequence, False)
+    play(0)
+    logic.setPsa(volume, 5)
+    logic.segmentSequence(volume, center(volume_case()))
+    play(1)
+    recorded = logic.measure(volume)
+    assert recorded.psaDensity == 5 / recorded.volumeMl
+    slicer.util.updateVolumeFromArray(volume, np.roll(pixels, 6, axis=2))  # live again
+    live = logic.segment(volume, center(volume_case())).segmentation
+    assert logic.measure(volume).psaDensity is None and not browser.IsProxyNodeID(live.GetID())
 
 
 def test_a_whole_sequence_is_segmented_edited_saved_and_exported(host, user, logic, cine, tmp_path):

@@ -248,6 +248,16 @@ def test_a_result_is_not_passed_off_as_that_of_another_image(logic, volume, tmp_
         logic.export(volume, tmp_path / "gland.nrrd")
 
 
+def test_images_with_a_black_margin_are_told_apart_at_any_width(host):
+    from ProstateSegmentationSlicer.scans import imageFingerprint
+
+    noise = np.random.default_rng(0).integers(1, 256, (2, 20_000, 12), np.uint8)
+    for width in range(2, 13):
+        pair = noise[:, None, :, :width] * (np.arange(width) > 0)
+        first, second = (imageFingerprint(slicer.util.addVolumeFromArray(each)) for each in pair)
+        assert first != second
+
+
 @pytest.mark.parametrize("click", [(1e4, 0, 0), (1, 2), (np.nan, 0, 0), "centre", 7])
 def test_a_bad_click_is_refused_and_changes_nothing(logic, volume, click):
     with pytest.raises(psl.Refusal) as refused:

@@ -144,6 +144,55 @@ def test_nothing_of_one_patient_is_carried_over_to_another(user, logic, segmente
     )
 
 
+@pytest.mark.parametrize("follow", [False, True])
+def test_nothing_is_carried_to_the_next_patient_in_the_same_node(user, segmented, follow):
+    user.type("psaEdit", "7")
+    user.type("patientEdit", "A")
+    user.press("boundaryButton")
+    user.click(beyond_the_surface(user))
+    user.press("boundaryButton")
+    earlier = user.node("segmentation")
+    earlier.GetSegmentation().AddEmptySegment("lesion")
+    edited = scenes.erase_a_side(earlier, segmented)
+    if follow:
+        user.press("followCheck")
+
+    next_patient = np.roll(volume_case().scan.pixels, 3, axis=2)
+    slicer.util.updateVolumeFromArray(segmented, next_patient)
+    user.settle()
+    assert user.ui.psaEdit.text == user.ui.patientEdit.text == "" and not user.ui.undoButton.enabled
+    assert not user.node("boundary").GetNumberOfControlPoints() and not earlier.GetDisplayVisibility()
+    if not follow:
+        assert user.size is None and not user.node("surface").GetDisplayVisibility()
+        user.click(center(volume_case()))
+    assert user.size and user.reads("densityLabel") == "" and user.node("surface").GetDisplayVisibility()
+    assert user.node("segmentation").GetSegmentation().GetSegmentIDs() == ("Prostate",)
+    assert earlier.GetName() in user.reads("noticeLabel") and not earlier.GetDisplayVisibility()
+    assert np.array_equal(mask_of(earlier, segmented), edited)
+
+
+def test_the_panel_moves_on_once_no_view_shows_its_image(host, user, logic, segmented):
+    other, layers = logic.addScan(volume_case(1).scan, "Patient B"), []
+    for name in ("Left", "Right"):
+        view = slicer.vtkMRMLSliceNode()
+        view.SetLayoutName(name)
+        view.SetMappedInLayout(True)
+        layers.append(slicer.vtkMRMLSliceCompositeNode())
+        layers[-1].SetLayoutName(name)
+        layers[-1].SetBackgroundVolumeID(segmented.GetID())
+        for node in (layers[-1], view):
+            host.scene.AddNode(node)
+    try:
+        for layer, expected in zip(layers, (segmented, other), strict=True):
+            user.settle()
+            layer.SetBackgroundVolumeID(other.GetID())
+            user.settle()
+            assert user.volume is expected
+    finally:  # views outlast a closed scene
+        for node in layers + nodes("Slice"):
+            host.scene.RemoveNode(node)
+
+
 def test_the_panel_moves_to_an_image_that_slicer_loads_and_shows(host, user, segmented, tmp_path):
     host.select_module("DICOM")
     other = scenes.loaded_by_slicer(scenes.written(volume_case(1), tmp_path / "other.nrrd"))
@@ -267,6 +316,16 @@ def test_saving_writes_the_edited_gland_on_the_files_own_grid(user, tmp_path):
     for name, refusal in (("scan.nrrd", "never replaced"), ("gland", "exists")):
         user.press("exportButton", tmp_path / name)
         assert refusal in user.reads("noticeLabel")
+
+
+def test_a_fit_is_not_shown_on_an_image_that_came_while_it_ran(host, user, logic, slow_fit):
+    live = user.choose(logic.addScan(frame_case().scan))
+    user.click(center(frame_case()), settle=False)
+    host.wait(lambda: user.panel.jobs.busy)
+    slicer.util.updateVolumeFromArray(live, frame_case().scan.pixels[None, :, ::-1])
+    slow_fit.set()
+    user.settle()
+    assert not nodes("Segmentation")
 
 
 def test_a_file_that_is_no_model_is_not_taken(user, segmented, tmp_path):

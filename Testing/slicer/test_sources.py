@@ -75,6 +75,15 @@ def test_a_missing_scale_is_still_missing_after_the_scene_is_reopened(host, user
     assert refused.value.remedy == "spacing"
 
 
+def test_a_copy_of_a_picture_without_a_scale_has_none_either(user, logic, picture):
+    user.press("loadButton", picture)
+    copy = slicer.util.addVolumeFromArray(
+        slicer.util.arrayFromVolume(user.volume), scenes.grid_of(user.volume)
+    )
+    with pytest.raises(psl.Refusal, match="placeholder"):
+        logic.segment(copy)
+
+
 def test_a_new_scale_reaches_every_frame_and_its_segmentation(logic):
     cine = logic.addScan(cine_case().scan)
     logic.segmentSequence(cine, center(cine_case()))
@@ -150,6 +159,19 @@ def test_a_dicom_series_is_loaded_and_its_segmentation_refers_to_it(user, tmp_pa
     written = pydicom.dcmread(tmp_path / "gland.dcm")
     assert written.ReferencedSeriesSequence[0].SeriesInstanceUID == "2.25.2"
     assert written.pixel_array.sum() * 0.8**3 / 1000 == pytest.approx(user.size, abs=0.06)
+
+
+def test_another_image_in_the_node_is_never_filed_under_the_first_files_patient(logic, tmp_path):
+    pixels = frame_case().scan.pixels
+    picture = dicom.dataset(pixels, SequenceOfUltrasoundRegions=[dicom.region(pixels.shape, 0.3)])
+    volume = logic.load(dicom.save(picture, tmp_path / "us.dcm"))
+    logic.segment(volume)
+    logic.export(volume, tmp_path / "first.dcm")
+    slicer.util.updateVolumeFromArray(volume, pixels[None, :, ::-1])
+    logic.segment(volume)
+    for name, refusal in (("second.dcm", "not from any"), ("us.dcm", "never replaced")):
+        with pytest.raises(psl.Refusal, match=refusal):
+            logic.export(volume, tmp_path / name)
 
 
 def test_one_frame_of_a_dicom_cine_is_exported_as_a_picture(logic, tmp_path):

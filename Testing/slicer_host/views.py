@@ -43,6 +43,7 @@ class SliceView(_View):
         node = logic.AddSliceNode(name)
         node.SetDefaultOrientation(orientation)
         node.SetOrientation(orientation)
+        node.SetMappedInLayout(True)
         host.core.application_logic.GetSliceLogics().AddItem(logic)
         renderer, self.mapper, self.actor = vtkRenderer(), vtkImageMapper(), vtkActor2D()
         self.GetRenderWindow().SetNumberOfLayers(2)

@@ -6,7 +6,7 @@ from slicer.i18n import tr as _
 
 import ProstateSegmentationLib as psl
 
-from .. import scans
+from .. import edits, outputs, scans
 from ..cine import Following, SequenceFit, doubtfulFrames
 from ..fit import Fit
 from ..points import readPoints
@@ -19,13 +19,19 @@ _FRAMES_NAMED = 8
 class CineSection(Section):
     _lastImage: int | None = None  # the fingerprint of the frame that was last taken up
     _following: Following | None = None
+    _offered = False  # whether the section has been opened for this image
 
     def setup(self) -> None:
         self.onClick(self.ui.followCheck, self._onFollow)
         self.onClick(self.ui.sequenceButton, self._segmentSequence)
         self.onClick(self.ui.sampleCineButton, lambda: self.panel.image.loadSample("cine"))
 
+    @property
+    def following(self) -> bool:
+        return self.ui.followCheck.checked
+
     def caseChanged(self) -> None:
+        self._offered = False
         self.stopFollowing()
 
     def stopFollowing(self) -> None:
@@ -39,10 +45,10 @@ class CineSection(Section):
     def keepUp(self) -> None:
         """Segment the frame that the node holds now, however many have passed since the last."""
         case = self.case
-        if not self.ui.followCheck.checked or self.panel.jobs.busy:  # a job's end brings another look
+        if not self.following or self.panel.jobs.busy:  # a job's end brings another look
             return
         image = scans.imageFingerprint(case.volume)
-        if image in (0, self._lastImage):
+        if image in (0, self._lastImage) or outputs.currentRecord(case):  # it may have been corrected
             return
         self._lastImage = image
         if self._following is None:
@@ -63,9 +69,8 @@ class CineSection(Section):
             )
 
     def _show(self, following: Following, fit: Fit, result: psl.Result) -> None:
-        if self.panel.notice and self.panel.notice.remedy == "click":
-            self.panel.notice = None
-        self.panel.announceKept()
+        self.panel.dropNotice("click")
+        self.panel.announce(edits.makeRoom(self.case, fit.image))
         following.show(fit, result)
         self.panel.gland.adoptPoints()
         self.panel.resultChanged()
@@ -73,27 +78,27 @@ class CineSection(Section):
     def update(self) -> None:
         case = self.panel.case
         self.ui.followCheck.enabled = bool(case)
-        self.ui.sequenceButton.enabled = bool(case) and scans.browserOf(self.case.volume)[0] is not None
+        self.ui.sequenceButton.enabled = plays = bool(case and scans.frameCount(case.volume) > 1)
+        if case and not self._offered and (plays or outputs.isStale(case)):
+            self._offered, self.ui.cineSection.collapsed = True, False
 
     def _onFollow(self) -> None:
         self.restart()
-        self._lastImage = scans.imageFingerprint(self.case.volume) if self.panel.measured else None
+        self._lastImage = None
         self.panel.stopPlacing()
 
     def _segmentSequence(self) -> None:
         self.stopFollowing()
         self.panel.stopPlacing()
-        fit = SequenceFit(self.case, readPoints(self.case).center, self.panel.image.options())
+        fit = SequenceFit(self.case, readPoints(self.case), self.panel.image.options())
         self.panel.jobs.start(_("Segmenting"), fit.run, lambda found: self._showSequence(fit, found))
 
     def _showSequence(self, fit: SequenceFit, found: Any) -> None:
-        doubtful = doubtfulFrames(fit.show(found))
-        text = _("All {count} frames are segmented.").format(count=len(found))
-        if doubtful:
-            numbers = ", ".join(map(str, doubtful[:_FRAMES_NAMED])) + (
-                "…" if len(doubtful) > _FRAMES_NAMED else ""
-            )
-            text += " " + _("{count} have a warning. Counted from 0: {numbers}").format(
-                count=len(doubtful), numbers=numbers
-            )
-        self.panel.notice = Notice(text, calm=not doubtful)
+        lines = [_("All {count} frames are segmented.").format(count=len(found))]
+        lines += edits.makeRoomForSequence(self.case)
+        if doubtful := doubtfulFrames(fit.show(found)):
+            numbers = [*map(str, doubtful[:_FRAMES_NAMED]), *["…"] * (len(doubtful) > _FRAMES_NAMED)]
+            text = _("{count} have a warning. Counted from 0: {numbers}")
+            lines.append(text.format(count=len(doubtful), numbers=", ".join(numbers)))
+        self.case.pointsFor = None  # the frame shown has a new record to take its points from
+        self.panel.notice = Notice("\n".join(lines), calm=not doubtful)

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
 import ProstateSegmentationLib as psl
 
-from .. import outputs, scans
+from .. import edits, outputs, scans
 from ..fit import Fit
 from ..geometry import ijkToWorld
 from ..labelmap import SEGMENT_ID, Record
@@ -59,6 +58,9 @@ class GlandSection(Section):
     def keepUp(self) -> None:
         case = self.case
         outputs.stickToVolume(case)
+        if not self._dragging and (image := scans.imageFingerprint(case.volume)) != case.pointsFor:
+            case.pointsFor = image
+            self._changeImage()
         points = readPoints(case)
         writePoints(case, points)  # a new centre takes the place of the old one
         if not self._dragging and not points.sameAs(self._settled):
@@ -68,22 +70,38 @@ class GlandSection(Section):
         if points.sameAs(self._tried) or (self.panel.jobs.busy and not self._mayInterrupt()):
             return
         self._tried, self.panel.notice = points, None
-        if len(points.center) and not self._isShown(points):
+        # A call from the console moves the points to its own result.
+        if len(points.center) and not points.sameAs(self._recordedPoints()):
             self.refit()
+
+    def _changeImage(self) -> None:
+        """The node holds another frame, or another patient. Only Follow carries the centre on to it."""
+        own, following = self._recordedPoints(), self.panel.cine.following
+        segmented, wasSegmented = bool(len(own.center)), self.panel.measured is not None
+        if following and not segmented:
+            own = Points.of(self._settled.center)
+        justPlaced = readPoints(self.case).without(self._settled)
+        writePoints(self.case, own.joined(justPlaced))
+        self._settled, self._tried, self._history, self._lastFit = own, own, [], None
+        self.panel.dropNotice("refit")
+        if wasSegmented and not segmented and not following:
+            if views.isPlacing(self.case.node("boundary")):  # that click must not be taken for a centre
+                views.stopPlacing()
+            else:
+                self.invite()
+        elif segmented and not wasSegmented and views.isPlacing(self.case.node("center")):
+            views.stopPlacing()
 
     def _mayInterrupt(self) -> bool:
         """New points wait for the fit under way, but not for a pause in a stream of volumes."""
-        return self.ui.followCheck.checked and not self._dragging
+        return self.panel.cine.following and not self._dragging
 
-    def _isShown(self, points: Points) -> bool:
-        """As after a call from the console, which moves the points to its own result."""
-        record = Record.of(self.case.node("segmentation"))
-        if record is None or outputs.isStale(self.case):
-            return False
-        return points.sameAs(Points.of(record.centerIjk, record.boundaryIjk))
+    def _recordedPoints(self) -> Points:
+        record = outputs.currentRecord(self.case)
+        return Points.of(record.centerIjk, record.boundaryIjk) if record else Points.of()
 
     def _started(self) -> bool:
-        return bool(len(readPoints(self.case).center) or self.case.node("segmentation"))
+        return bool(len(readPoints(self.case).center) or outputs.currentRecord(self.case))
 
     def refitIfStarted(self) -> None:
         """After a change of method, model, scale or orientation."""
@@ -97,17 +115,12 @@ class GlandSection(Section):
 
     def refit(self, find: bool = False, overEdits: bool = False) -> None:
         case, self._finding = self.case, find
-        if not overEdits and outputs.isEdited(case.node("segmentation")):
+        if not overEdits and edits.isEdited(case.node("segmentation")) and not outputs.isStale(case):
             self.panel.notice = Notice(
                 _("You have edited this outline by hand, so it was not fitted again."), "refit"
             )
             return
-        points, record = readPoints(case), Record.of(case.node("segmentation"))
-        if record and outputs.isStale(case):  # those points were on another frame's boundary
-            points = points.without(np.reshape(record.boundaryIjk, (-1, 3)))
-            writePoints(case, points)
-            self.adoptPoints()
-        options = self.panel.image.options()
+        points, options = readPoints(case), self.panel.image.options()
         points = Points.of((), points.boundary) if find else points
         fit = self._lastFit = Fit(case, points, options, detached=True, previous=self._lastFit)
         self.panel.cine.restart()
@@ -117,8 +130,10 @@ class GlandSection(Section):
 
     def _show(self, fit: Fit, result: psl.Result) -> None:
         case, earlier = self.case, Record.of(self.case.node("segmentation"))
+        if fit.image != scans.imageFingerprint(case.volume):  # it has moved on meanwhile
+            return
         case.options = fit.options
-        self.panel.announceKept()
+        self.panel.announce(edits.makeRoom(case, fit.image))
         fit.show(result)
         center = fit.scan.ijk(result.center_lps)
         found = not len(fit.points.center) and len(result.surface.vertices)
@@ -126,10 +141,9 @@ class GlandSection(Section):
             self._tried = Points.of(center, fit.points.boundary)
             writePoints(case, Points.of(center, readPoints(case).boundary))
         (ras,) = ijkToWorld(case.volume, [center])
+        # Not for a boundary point, which is placed on a slice of the user's choice.
         if earlier is None or not Points.of(earlier.centerIjk).sameAs(Points.of(center)):
-            views.sliceThrough(
-                ras
-            )  # not for a boundary point, which is placed on a slice of the user's choice
+            views.sliceThrough(ras)
         if earlier is None:
             views.aimCameras(ras)
 
@@ -148,13 +162,9 @@ class GlandSection(Section):
     def _hint(self) -> str:
         if not self.panel.case:
             return _("Load a scan, or try a sample.")
-        if self.ui.centerButton.checked:
-            return _("Click in the middle of the prostate, in any view.")
-        if self.panel.measured is None and outputs.isStale(self.case) and not self.ui.followCheck.checked:
-            return _(
-                "The image has changed since it was segmented. Click the centre again, or turn on Follow."
-            )
-        return ""
+        if self.panel.measured is None and outputs.isStale(self.case) and not self.panel.cine.following:
+            return _("The image has changed. Click the centre of the prostate again, or turn on Follow.")
+        return _("Click in the middle of the prostate, in any view.") if self.ui.centerButton.checked else ""
 
     def _toggle(self, role: str) -> None:
         if views.isPlacing(self.case.node(role)):

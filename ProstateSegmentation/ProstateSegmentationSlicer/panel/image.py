@@ -12,7 +12,7 @@ from ProstateSegmentationLib.io.read import SCAN_ENDINGS
 from ProstateSegmentationLib.messages import Refusal
 
 from .. import scans, source
-from ..case import POINT_ROLES, Case, Options
+from ..case import POINT_ROLES, RESULT_ROLES, Case, Options
 from ..geometry import Node
 from ..logic import sample
 from . import views
@@ -22,11 +22,11 @@ _METHODS = (("deformable", False), ("aam", False), ("aam", True))  # method and 
 
 
 class ImageSection(Section):
-    imported = True  # whether the scene is new to the panel
-    _active: Node = None  # the volume that Slicer last put into the views, when the panel last looked
+    newScene = True
 
     def setup(self) -> None:
         ui = self.ui
+        self._shown: list[str] = []  # what the views showed when the panel last looked
         ui.volumeSelector.setMRMLScene(slicer.mrmlScene)
         # The selector also signals while a scene loads, and when its node is deleted.
         ui.volumeSelector.connect("currentNodeChanged(vtkMRMLNode*)", self.panel.lookSoon)
@@ -39,22 +39,26 @@ class ImageSection(Section):
         case, chosen = self.panel.case, self.ui.volumeSelector.currentNode()
         for orphan in Case.all():
             if not orphan.volume:
-                orphan.setVisible(False)
+                orphan.hide(*RESULT_ROLES)
                 orphan.remove(*POINT_ROLES, "ruler")
                 slicer.mrmlScene.RemoveNode(orphan.state)
-        before = self._active
-        if self.panel.entered or self.imported:
-            self._active = slicer.mrmlScene.GetNodeByID(views.selection().GetActiveVolumeID() or "")
-        if self.imported:
-            self.imported = False
-            self.choose(self.logic.getParameterNode().GetNodeReference("volume") or self._active, show=False)
+        before = self._shown
+        if self.panel.entered or self.newScene:
+            self._shown = views.shownVolumeIDs()
+        inView = slicer.mrmlScene.GetNodeByID(self._shown[0]) if self._shown else None
+        if self.newScene:
+            self.newScene = False
+            saved = self.logic.getParameterNode().GetNodeReference("volume")
+            self.choose(
+                saved if saved and (not inView or saved.GetID() in self._shown) else inView, show=False
+            )
         elif case and not (case.state.GetScene() and case.volume):
             self.choose(None)  # and not the next patient, to whom the selector has moved
         elif chosen is not (case.volume if case else None):
             self.choose(chosen)
-        elif self._active and self._active is not before and self._active is not chosen:
-            # Loaded with Slicer's own dialogs. The last patient's figures must not stand beside it.
-            self.choose(self._active, show=False)
+        elif inView and self._shown != before and not (chosen and chosen.GetID() in self._shown):
+            # Slicer has put another image into the views. The last patient's figures must not stand by it.
+            self.choose(inView, show=False)
 
     def choose(self, volume: Node, show: bool = True) -> None:
         self.ui.volumeSelector.setCurrentNode(volume)
@@ -68,7 +72,8 @@ class ImageSection(Section):
             return
         if show:
             views.showVolume(volume)
-        case, path = self.case, source.sourcePath(self.case)
+        case = self.case
+        path = None if case.checked else source.sourcePath(case)
 
         def ready(reading: source.Reading | None = None) -> None:
             if not case.checked:
@@ -79,7 +84,7 @@ class ImageSection(Section):
                 scans.scanOf(case)
             self.panel.gland.invite()
 
-        if case.checked or not path:
+        if not path:
             ready()
         else:
             self.panel.jobs.start(
@@ -87,12 +92,11 @@ class ImageSection(Section):
             )
 
     def load(self, path: str | Path, spacing: Point | None = None) -> None:
-        def add(reading: source.Reading) -> None:
-            volume = source.addReading(reading)
-            Case.of(volume).statedScale = spacing is not None
-            self.choose(volume)
-
-        self.panel.jobs.start(_("Loading"), lambda _progress: source.read(path, spacing), add)
+        self.panel.jobs.start(
+            _("Loading"),
+            lambda _progress: source.read(path, spacing),
+            lambda reading: self.choose(source.addReading(reading)),
+        )
 
     def reload(self, spacing: Point | None = None) -> None:
         if not (path := source.sourcePath(self.case)):

@@ -23,11 +23,13 @@ class _Cancelled(Exception):
 
 
 class _Job(threading.Thread):
-    def __init__(self, task: str, work: Callable[[Progress], Any], done: Callable[[Any], None]) -> None:
+    def __init__(
+        self, task: str, work: Callable[[Progress], Any], done: Callable[[Any], None], writes: bool
+    ) -> None:
         super().__init__(daemon=True)
         self.task, self.work, self.done, self.began = task, work, done, time.monotonic()
         self.share: float | None = None
-        self.cancelled = self.writes = False
+        self.cancelled, self.writes = False, writes
         self.value = None
         self.error: Exception | None = None
 
@@ -70,8 +72,7 @@ class Jobs:
         A job that ``writes`` files is never abandoned, so that its failure is never missed.
         """
         self.cancel()
-        job = _Job(task, work, done)
-        job.writes = writes
+        job = _Job(task, work, done, writes)
         self._jobs.append(job)
         job.start()
         job.join(_AT_ONCE_S)
@@ -83,8 +84,12 @@ class Jobs:
         self.ui.progressRow.visible = False
 
     def stop(self) -> None:
+        """Slicer may be about to quit, so a file that is being written is finished first."""
         self.cancel()
         self._timer.stop()
+        for job in self._jobs:
+            if job.writes:
+                job.join()
 
     def _advance(self) -> None:
         if not self.running:

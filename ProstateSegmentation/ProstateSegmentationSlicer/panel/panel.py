@@ -14,8 +14,8 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.messages import Refusal
 
-from .. import measurements, outputs
-from ..case import POINT_ROLES, Case
+from .. import measurements, outputs, scans
+from ..case import POINT_ROLES, RESULT_ROLES, Case
 from ..geometry import Node
 from ..logic import ProstateSegmentationLogic
 from . import views
@@ -47,16 +47,18 @@ class Panel:
         self.entered = False
         self._tags: dict[_Observation, int] = {}
         self._resultChanged = True
+        self._acquisition: int | None = None
         self._shownRemedy: str | None = None
         self._timer = qt.QTimer()
         self.jobs = Jobs(self.ui, self.guarded)
         self.image, self.gland = ImageSection(self), GlandSection(self)
         self.cine, self.calibration = CineSection(self), CalibrationSection(self)
         self.models, self.training = ModelSection(self), TrainingSection(self)
+        self.results = ResultSection(self)
         self.sections = (
             self.image,
             self.gland,
-            ResultSection(self),
+            self.results,
             self.cine,
             self.calibration,
             self.models,
@@ -137,14 +139,19 @@ class Panel:
         self.case = Case.of(volume) if volume else None
         self.logic.getParameterNode().SetNodeReferenceID("volume", volume.GetID() if volume else None)
         for case in Case.all():
-            case.setVisible(bool(volume) and case.volume is volume)
+            if not volume or case.volume is not volume:
+                case.hide(*POINT_ROLES, *RESULT_ROLES)
         for section in self.sections:
             section.caseChanged()
 
-    def announceKept(self) -> None:
-        """Call before showing a result: where that sets the user's edits aside, the notice says so."""
-        if self.case and (kept := outputs.keepEdits(self.case)):
-            self.notice = noticeOf(kept)
+    def announce(self, news: list[str]) -> None:
+        if news:
+            self.notice = Notice("\n".join(news), calm=True)
+
+    def dropNotice(self, remedy: str) -> None:
+        """Where that remedy no longer applies."""
+        if self.notice and self.notice.remedy == remedy:
+            self.notice = None
 
     def stopPlacing(self) -> None:
         if self.case and any(map(views.isPlacing, self.case.nodes(*POINT_ROLES, "ruler"))):
@@ -173,11 +180,12 @@ class Panel:
 
     def _onSceneClosing(self, *_event: Any) -> None:
         self._leaveCase()
+        self.image.newScene = True
         for section in self.sections:
             section.caseChanged()
 
     def _onSceneImported(self, *_event: Any) -> None:
-        self.image.imported = True
+        self.image.newScene = True
         self.lookSoon()
 
     def _onImageChanged(self, *_event: Any) -> None:
@@ -190,20 +198,31 @@ class Panel:
             return
         self._try(self.image.keepUp)
         if self.case:
-            for keepUp in (self.gland.keepUp, self.cine.keepUp, self._measure):
+            for keepUp in (self._forgetTyping, self.gland.keepUp, self.cine.keepUp, self._measure):
                 self._try(keepUp)
         self._observe(self._wanted())
         for section in self.sections:
             self._try(section.update)
         self._showNotice()
 
+    def _forgetTyping(self) -> None:
+        """Another scan in the same node may be another patient's."""
+        if self.case and (acquisition := scans.acquisitionOf(self.case.volume)) != self._acquisition:
+            self._acquisition = acquisition
+            self.results.caseChanged()
+            self.training.caseChanged()
+
     def _measure(self) -> None:
+        """An outline is seen only beside its figures, and so never on another image."""
         if self._resultChanged and self.case:
             self.measured = None
             try:
-                self.measured = measurements.measure(self.case)
+                self.measured = measurements.measure(
+                    self.case, lagging=self.cine.following and self.jobs.busy
+                )
             finally:
                 self._resultChanged = False
+            self.case.hide(*RESULT_ROLES if not self.measured and outputs.isStale(self.case) else ())
 
     def _wanted(self) -> list[_Observation]:
         scene, interaction = slicer.mrmlScene, views.interaction()
@@ -214,8 +233,8 @@ class Panel:
             (scene, scene.NodeAddedEvent, self.resultChanged),
             (scene, scene.NodeRemovedEvent, self.resultChanged),
             (interaction, interaction.InteractionModeChangedEvent, self.lookSoon),
-            (views.selection(), "ModifiedEvent", self.lookSoon),
         ]
+        wanted += [(node, "ModifiedEvent", self.lookSoon) for node in (views.selection(), *views.layers())]
         if self.case and (volume := self.case.volume):
             changes = ("ModifiedEvent", volume.ImageDataModifiedEvent, volume.TransformModifiedEvent)
             wanted += [(volume, event, self._onImageChanged) for event in changes]

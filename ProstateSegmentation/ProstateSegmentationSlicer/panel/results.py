@@ -6,10 +6,10 @@ import qt
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.io.raster import ending_of
-from ProstateSegmentationLib.io.write import ENDINGS, write_result
+from ProstateSegmentationLib.io.write import ENDINGS
 
 from .. import saving
-from ..measurements import Measurements
+from ..measurements import Measurements, psaOf, setPsa
 from .section import Section, remember, setting
 from .words import Notice, typedNumber
 
@@ -21,7 +21,7 @@ class ResultSection(Section):
         self.onClick(self.ui.exportButton, self._export)
 
     def caseChanged(self) -> None:
-        psa = self.case.psa if self.panel.case else None
+        psa = psaOf(self.case) if self.panel.case else None
         self.ui.psaEdit.text = "" if psa is None else f"{psa:g}"
         self._psa = psa
 
@@ -29,13 +29,13 @@ class ResultSection(Section):
         ui, measured = self.ui, self.panel.measured
         ui.resultFrame.visible = measured is not None
         table = self.case.node("table") if measured else None
-        ui.areasSection.enabled = table is not None
+        ui.areasSection.visible = table is not None
         if table is not self._table:
             self._table = table
             ui.areasTable.setMRMLTableNode(table)
         if measured is None:
             return
-        if self.case.psa != self._psa:  # set from the console
+        if psaOf(self.case) != self._psa:  # set from the console
             self.caseChanged()
         ui.sizeLabel.text, ui.detailsLabel.text = _size(measured), "\n".join(_details(measured))
         ui.psaRow.visible = measured.volumeMl is not None
@@ -45,10 +45,14 @@ class ResultSection(Section):
         )
 
     def _onPsa(self) -> None:
-        self.case.psa = self._psa = None  # text that is no number must not leave the last density standing
-        self.case.psa = self._psa = typedNumber(self.ui.psaEdit.text)
+        self._psa = None
+        try:
+            self._psa = typedNumber(self.ui.psaEdit.text)
+        finally:  # text that is no number must not leave the last density standing
+            setPsa(self.case, self._psa)
 
     def _export(self) -> None:
+        write = saving.writer(self.case)  # a stream goes on while the dialog is open
         kinds: dict[str, list[str]] = {}
         for ending, description in ENDINGS.items():
             kinds.setdefault(description, []).append(f"*{ending}")
@@ -69,14 +73,11 @@ class ResultSection(Section):
                 )
                 return
         remember("exportFolder", path.parent)
-        result, scan = saving.snapshot(self.case)
 
         def saved(_nothing: None) -> None:
             self.panel.notice = Notice(_("Saved {path}").format(path=path), calm=True)
 
-        self.panel.jobs.start(
-            _("Saving"), lambda _progress: write_result(result, scan, path), saved, writes=True
-        )
+        self.panel.jobs.start(_("Saving"), lambda _progress: write(path), saved, writes=True)
 
 
 def _size(measured: Measurements) -> str:

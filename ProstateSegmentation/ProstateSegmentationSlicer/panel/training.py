@@ -9,7 +9,6 @@ from slicer.i18n import tr as _
 from ProstateSegmentationLib.messages import Refusal
 
 from .. import saving
-from ..logic import addLabelled
 from ..training import Training
 from .section import Section, remember, setting
 
@@ -81,7 +80,7 @@ class TrainingSection(Section):
         patient = self.ui.patientEdit.text.strip() or None
         self.panel.jobs.start(
             _("Adding the case"),
-            lambda _p: addLabelled(folder, labelled, patient),
+            lambda _p: saving.addLabelled(folder, labelled, patient),
             lambda _name: self._recount(),
             writes=True,
         )

@@ -24,6 +24,24 @@ def showVolume(volume: Node) -> None:
         slicer.modules.sequences.showSequenceBrowser(browser)
 
 
+def layers() -> list[Node]:
+    """The composite nodes of the slice views on screen."""
+    slices = [node for node in slicer.util.getNodesByClass("vtkMRMLSliceNode") if node.IsMappedInLayout()]
+    found = [
+        slicer.mrmlScene.GetSingletonNode(n.GetLayoutName(), "vtkMRMLSliceCompositeNode") for n in slices
+    ]
+    return [node for node in found if node]
+
+
+def shownVolumeIDs() -> list[str]:
+    """Backgrounds first. With no slice view on screen, the image that Slicer last put into the views."""
+    views = layers()
+    shown = [view.GetBackgroundVolumeID() for view in views] + [
+        view.GetForegroundVolumeID() for view in views
+    ]
+    return list(filter(None, shown or [selection().GetActiveVolumeID()]))
+
+
 def sliceThrough(ras: Array) -> None:
     for sliceNode in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
         sliceNode.JumpSliceByOffsetting(*ras)

@@ -1,0 +1,63 @@
+"""The user's work in a segmentation, which no fit may overwrite or hand on to another image."""
+
+import slicer
+from slicer.i18n import tr as _
+
+from . import scans
+from .case import Case
+from .geometry import Node
+from .labelmap import SEGMENT_ID, Record, readLabelmap
+
+
+def isEdited(segmentation: Node) -> bool:
+    """Whether the prostate segment has been changed by hand."""
+    labelmap, record = readLabelmap(segmentation), Record.of(segmentation)
+    if labelmap is None or not labelmap.mask.size:
+        return False
+    return record is None or labelmap.fingerprint != record.mask
+
+
+def holdsWork(segmentation: Node) -> bool:
+    """Whether it has boundary points, edits, or further segments."""
+    record, segments = Record.of(segmentation), segmentation.GetSegmentation().GetSegmentIDs()
+    return bool(record and record.boundaryIjk) or bool(set(segments) - {SEGMENT_ID}) or isEdited(segmentation)
+
+
+def makeRoom(case: Case, image: int) -> list[str]:
+    """Set aside what a result for the image with that fingerprint would overwrite, and say where it is."""
+    segmentation = case.node("segmentation")
+    record = Record.of(segmentation)
+    if record and record.image != image and (holdsWork(segmentation) or scans.frameCount(segmentation)):
+        return _retire(case)
+    if not isEdited(segmentation):
+        return []
+    copy = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", case.named(_("prostate (edited)")))
+    copy.CreateDefaultDisplayNodes()
+    copy.SetDisplayVisibility(False)
+    copy.SetAndObserveTransformNodeID(segmentation.GetTransformNodeID())
+    copy.SetReferenceImageGeometryParameterFromVolumeNode(case.volume)
+    copy.GetSegmentation().CopySegmentFromSegmentation(segmentation.GetSegmentation(), SEGMENT_ID)
+    case.file(copy, besideSource=True)
+    segmentation.GetSegmentation().ClearSegment(SEGMENT_ID)
+    return [_('Your edited version is kept in the scene as "{name}".').format(name=copy.GetName())]
+
+
+def makeRoomForSequence(case: Case) -> list[str]:
+    """The earlier result goes, with its sequence, unless any frame of it holds work."""
+    proxy = case.node("segmentation")
+    if proxy and any(map(holdsWork, [proxy, *scans.itemsOf(proxy)])):
+        return _retire(case)
+    browser, sequence = scans.browserOf(proxy)
+    if sequence:
+        browser.RemoveSynchronizedSequenceNode(sequence.GetID())
+        slicer.mrmlScene.RemoveNode(sequence)
+    case.remove("segmentation")
+    return []
+
+
+def _retire(case: Case) -> list[str]:
+    segmentation = case.node("segmentation")
+    segmentation.SetName(case.named(_("prostate (earlier)")))
+    segmentation.SetDisplayVisibility(False)
+    case.state.SetNodeReferenceID("segmentation", None)
+    return [_('Your earlier work is kept in the scene as "{name}".').format(name=segmentation.GetName())]
