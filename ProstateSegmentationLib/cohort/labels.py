@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ..arrays import Array, transform
 from ..evaluation.metrics import occupied
@@ -161,6 +161,5 @@ def _nearest(mask: Array, to_label: Array, shape: tuple[int, ...]) -> Array:
     matrix = to_label[reverse][:, reverse]
     matrix[:3, 3] -= [part.start for part in box]
     crop = mask[tuple(box)].view(np.uint8)
-    return ndimage.affine_transform(crop, matrix, output_shape=shape, order=0, mode="grid-constant").view(
-        bool
-    )
+    moved = scipy.ndimage.affine_transform(crop, matrix, output_shape=shape, order=0, mode="grid-constant")
+    return moved.view(bool)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import scipy
 
 from ..arrays import Array, Point
 from ..cases import LabelledScan, Progress
@@ -163,10 +164,8 @@ def _load(listing: Listing, to_patient: Array | None) -> LabelledScan:
 
 def _patients(listings: Sequence[Listing], fingerprints: Sequence[str]) -> list[str]:
     """Names that read alike are one patient, and so are two with the very same scan."""
-    from scipy.cluster.hierarchy import DisjointSet  # slow to import, and batch never needs it
-
     given = [each.patient or patient_in_name(each.name) for each in listings]
-    groups = DisjointSet(range(len(given)))
+    groups = scipy.cluster.hierarchy.DisjointSet(range(len(given)))
     for keys in ([folded(name) for name in given], fingerprints):
         first: dict[str, int] = {}
         for n, key in enumerate(keys):

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from math import nan
 
 import numpy as np
-from scipy import ndimage
-from scipy.spatial import KDTree
+import scipy  # its parts load on first use, so that batch does not wait for them
 
 from ..arrays import Array, Point
 
@@ -83,7 +82,9 @@ class _Pair:
         self.found, self.truth = found[self.box] != 0, truth[self.box] != 0
         self.boundary, self.distances_mm = np.empty((0, truth.ndim), int), np.empty(0)
         if self.found.any() and self.truth.any():
-            ours, theirs = (np.argwhere(m & ~ndimage.binary_erosion(m)) for m in (self.found, self.truth))
+            ours, theirs = (
+                np.argwhere(m & ~scipy.ndimage.binary_erosion(m)) for m in (self.found, self.truth)
+            )
             step_mm = np.asarray(spacing_mm, float)[: truth.ndim][::-1]
             self.boundary = np.concatenate([ours, theirs])
             self.distances_mm = np.concatenate(
@@ -116,7 +117,8 @@ class _Pair:
 
 def _nearest(points: Array, others: Array) -> Array:
     # Large leaves and unbalanced cells are several times faster on points that lie on a surface.
-    return KDTree(others, leafsize=32, balanced_tree=False, compact_nodes=False).query(points)[0]
+    tree = scipy.spatial.KDTree(others, leafsize=32, balanced_tree=False, compact_nodes=False)
+    return tree.query(points)[0]
 
 
 def _check_shapes(found: Array, truth: Array) -> None:

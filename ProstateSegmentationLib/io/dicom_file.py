@@ -8,7 +8,7 @@ import numpy as np
 import pydicom
 from pydicom import Dataset
 from pydicom.misc import is_dicom
-from pydicom.pixels import apply_color_lut, get_decoder
+from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 from pydicom.uid import UID, ImplicitVRLittleEndian, JPEGExtended12Bit
 
 from ..arrays import Array
@@ -116,8 +116,7 @@ def _frames(file: Path) -> Array:
     if not decodable or (syntax == JPEGExtended12Bit and dataset.BitsStored > 8):  # pillow lacks these JPEGs
         with quiet_itk() as sitk:
             return sitk.GetArrayFromImage(sitk.ReadImage(str(file), imageIO="GDCMImageIO")).reshape(shape)
-    dataset.pixel_array_options(allow_excess_frames=False)
-    pixels = dataset.pixel_array
+    pixels = pixel_array(dataset, allow_excess_frames=False)
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         pixels = apply_color_lut(pixels, dataset)
     pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False).reshape(shape)

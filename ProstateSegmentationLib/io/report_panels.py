@@ -16,6 +16,7 @@ Outline = tuple[Array, tuple[int, int, int]]
 
 _SHOWN_MM = 10.0  # round the gland. Scanners burn the patient's name in farther out, and it is left out.
 _FADE_MM = 3.0
+_COARSEST_MM = 0.35
 _LINE_WIDTH = 2.2  # pixels
 _LEFT, _POSTERIOR, _SUPERIOR = np.eye(3)
 _VIEWS = (
@@ -88,9 +89,11 @@ def _panels(scan: Scan, outlines: Sequence[Outline], planes: list[_Plane], side:
         abs((np.concatenate(boxes[plane.frames.start]) - center) @ plane.across_down.T).max()
         for center, plane in zip(centers, planes, strict=True)
     )
-    step_mm = 2 * reach_mm / side
-    offsets_mm = (np.arange(side) - (side - 1) / 2) * step_mm
-    blur = max(0.7 * scan.spacing_mm[:2].min() / step_mm, 1.0)  # hides the voxels' staircase
+    voxel_mm = scan.spacing_mm[:2].min()
+    count = min(side, round(2 * reach_mm / min(voxel_mm, _COARSEST_MM)))  # enlarging is cheaper than sampling
+    step_mm = 2 * reach_mm / count
+    offsets_mm = (np.arange(count) - (count - 1) / 2) * step_mm
+    blur = max(voxel_mm / step_mm, 1.0)  # hides the voxels' staircase
     cuts = []
     for center, plane in zip(centers, planes, strict=True):
         middle, across, down = scan.ijk([center, *(center + plane.across_down)])[:, ::-1, None, None]
@@ -101,7 +104,7 @@ def _panels(scan: Scan, outlines: Sequence[Outline], planes: list[_Plane], side:
     window = np.percentile(echoes, [0.5, 99.8]) if echoes.size else np.zeros(2)
     colours = [colour for _, colour in outlines]
     return [
-        Panel(plane.title, _picture(cut, window, colours), 2 * reach_mm, plane.letters)
+        Panel(plane.title, _picture(cut, window, colours, side), 2 * reach_mm, plane.letters)
         for cut, plane in zip(cuts, planes, strict=True)
     ]
 
@@ -141,11 +144,15 @@ def _cut(pixels: Array, masks: list[Array], kji: Array, step_mm: float, blur: fl
     return _Cut(sampled(pixels), np.clip((_SHOWN_MM - beyond_mm) / _FADE_MM, 0, 1) * seen, insides)
 
 
-def _picture(cut: _Cut, window: Array, colours: list[tuple[int, int, int]]) -> Image.Image:
+def _picture(cut: _Cut, window: Array, colours: list[tuple[int, int, int]], side: int) -> Image.Image:
+    def enlarged(array: Array) -> Image.Image:
+        return Image.fromarray(array.astype(np.float32)).resize((side, side), Image.Resampling.BICUBIC)
+
     low, high = window
     grey = np.clip((cut.echo - low) / max(high - low, 1e-30), 0, 1) * cut.weight
-    picture = Image.fromarray((255 * grey).astype(np.uint8)).convert("RGB")
-    for inside, colour in zip(cut.insides[::-1], colours[::-1], strict=True):
+    picture = enlarged(255 * grey).convert("RGB")
+    for small, colour in zip(cut.insides[::-1], colours[::-1], strict=True):
+        inside = np.asarray(enlarged(small))
         pixels_away = abs(inside - 0.5) / (np.hypot(*np.gradient(inside)) + 1e-6)
         cover = np.clip(_LINE_WIDTH / 2 + 0.5 - pixels_away, 0, 1)
         picture.paste(colour, mask=Image.fromarray((255 * cover).astype(np.uint8)))

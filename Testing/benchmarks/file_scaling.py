@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from Testing.benchmarks.markdown import header, line
 from Testing.io import dicom_samples as dicom
 from Testing.io.samples import cine, image, saved, volume
 
@@ -33,9 +34,8 @@ def enlarged(sample, factor):
         np.arange(round(new)) * old // round(new) for new, old in zip(shape, scan.pixels.shape, strict=True)
     ]
     pixels = scan.pixels[np.ix_(*picks)]
-    pixels |= np.random.default_rng(0).integers(0, 8, pixels.shape, np.uint8) * (
-        pixels > 0
-    )  # or it packs too well
+    grain = np.random.default_rng(0).integers(0, 8, pixels.shape, np.uint8)  # or it packs too well
+    pixels |= grain * (pixels > 0)
     finer = np.divide(scan.pixels.shape, pixels.shape)[::-1][: 3 if sample is volume else 2]
     return pixels, scan.index_to_lps @ np.diag([*finer, 1, 1][:4])
 
@@ -70,20 +70,21 @@ JOBS = {
 def measured(sample, write, outputs, factor):
     """CPU seconds and peak MB."""
     with tempfile.TemporaryDirectory() as folder:
-        line = ["segment", *write(Path(folder), *enlarged(sample, factor)), "--lps", *sample().center_lps]
-        line += [f"--output={Path(folder, name)}" for name in outputs]
+        words = ["segment", *write(Path(folder), *enlarged(sample, factor)), "--lps", *sample().center_lps]
+        words += [f"--output={Path(folder, name)}" for name in outputs]
         ran = subprocess.run(
-            [sys.executable, "-c", _MEASURED, *map(str, line)], capture_output=True, text=True, check=True
+            [sys.executable, "-c", _MEASURED, *map(str, words)], capture_output=True, text=True, check=True
         )
     seconds, kilobytes = ran.stdout.split()[-2:]
     return float(seconds), int(kilobytes) / 1024
 
 
 def main():
-    print("| job | usual size | CPU s | peak MB | tenfold: CPU s | peak MB |\n|---|---|---|---|---|---|")
+    header("Whole command", "Usual size", "CPU s, usual / tenfold", "Peak MB, usual / tenfold")
     for name, (sample, write, outputs) in JOBS.items():
-        figures = ("{:.2f} | {:.0f}".format(*measured(sample, write, outputs, factor)) for factor in (1, 10))
-        print(f"| {name} | {' x '.join(map(str, USUAL[sample][::-1]))} | {' | '.join(figures)} |", flush=True)
+        seconds, peaks = zip(*(measured(sample, write, outputs, factor) for factor in (1, 10)), strict=True)
+        size = "x".join(map(str, USUAL[sample][::-1]))
+        line(name, size, "{:.1f} / {:.1f}".format(*seconds), "{:.0f} / {:.0f}".format(*peaks))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ProstateSegmentationLib import Refusal
+from Testing.benchmarks.markdown import header, line
 from Testing.io import samples
 from Testing.io.forms import FORMS, segmented
 
@@ -31,16 +32,16 @@ def main(patients):
                     continue
             dice[name].append(samples.agreement(result, clean, made.moved))
             added[name] += len(result.warnings) > len(clean.warnings)
-    print("| form | mean Dice | worst | refused | newly warned |\n|---|---|---|---|---|")
+    header("form", "mean Dice", "worst", "refused", "newly warned")
     alike = [
         name for name in FORMS if len(dice[name]) == patients and min(dice[name]) >= 0.99 and not added[name]
     ]
     for name in FORMS:
         if name not in alike:
             each, refused = dice[name] or [np.nan], patients - len(dice[name])
-            print(f"| {name} | {np.mean(each):.3f} | {min(each):.3f} | {refused} | {added[name]} |")
+            line(name, np.mean(each), min(each), refused, added[name])
     others = [value for name in alike for value in dice[name]]
-    print(f"| the other {len(alike)} forms | {np.mean(others):.3f} | {min(others):.3f} | 0 | 0 |")
+    line(f"the other {len(alike)} forms", np.mean(others), min(others), 0, 0)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python -m Testing.benchmarks.speed                  # everything but training
     python -m Testing.benchmarks.speed segment peers    # only these sections
-    python -m Testing.benchmarks.speed train --train-cases 200 --interfaces command
+    python -m Testing.benchmarks.speed train --train-cases 200
 
 It needs Linux or macOS. For menpofit, make it an environment of its own and give --menpofit its python:
 
@@ -16,18 +16,19 @@ import platform
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 from ProstateSegmentationLib.cli.simulate import FIRST_UNSEEN_SEED
 from ProstateSegmentationLib.cohort.pool import ONE_THREAD
 from ProstateSegmentationLib.options import METHODS
 
-from .tables import HELP, IMPORT, cell, table, targets
-from .tasks import INPUTS, OURS, TOOLS_3D, VOLUMES, scan_tasks
+from ..markdown import header, line
+from .tables import HELP, IMPORT, figure, megabytes, milliseconds, targets
+from .tasks import CLICK, FRAMES, OURS, TOOLS_3D, VOLUMES, scan_tasks
 from .timing import COMMAND, in_fresh_process, time_command
 
-_SCAN_SECTIONS = {"segment": "Segmenting", "track": "Tracking", "read": "Reading", "export": "Writing"}
-_SECTIONS = ("start", *_SCAN_SECTIONS, "peers", "batch", "train")
+_SECTIONS = ("start", "segment", "track", "read", "export", "peers", "batch", "train")
 _INTERFACES = {"library": "Library", "command": "Command", "slicer": "Slicer logic"}
 _BATCH_CASES = 16
 
@@ -54,95 +55,69 @@ class Run:
         return folder
 
     def start(self):
-        found = {
-            HELP: time_command([*COMMAND, "--help"]),
-            "Importing the library": time_command([sys.executable, "-c", "import ProstateSegmentationLib"]),
-            "Python alone": time_command([sys.executable, "-c", ""]),
-        }
+        self.timings[HELP, "", "library"] = time_command([*COMMAND, "--help"])
         if "slicer" in self.args.interfaces:
-            found[IMPORT] = sorted(in_fresh_process("cohorts.time_module_import") for _ in range(3))[1]
-        self.timings |= {(what, "", "library"): timing for what, timing in found.items()}
-        table("Starting", ["What", "Time"], [[what, cell(timing)] for what, timing in found.items()])
+            runs = sorted(in_fresh_process("cohorts.time_module_import") for _ in range(3))
+            self.timings[IMPORT, "", "library"] = runs[1]
 
-    def scans(self, section):
-        interfaces, rows = self.args.interfaces, []
-        for name in INPUTS:
-            tasks = [task for task in scan_tasks() if (task.section, task.input) == (section, name)]
-            if not tasks:
-                continue
-            found = [
-                in_fresh_process("interfaces.time_tasks", each, tasks, self.input(name))
-                for each in interfaces
-            ]
-            for task in tasks:
-                rows.append([name, task.feature, *(cell(column[task]) for column in found)])
-                for interface, column in zip(interfaces, found, strict=True):
-                    self.timings[task.feature, name, interface] = column[task]
-        table(_SCAN_SECTIONS[section], ["Input", "Feature", *map(_INTERFACES.get, interfaces)], rows)
+    def scans(self, title, names):
+        """A row for each feature, whose cells hold the small input's figure and the large one's."""
+        tasks = [task for task in scan_tasks(names[0]) if task.section in self.args.sections]
+        if not tasks:
+            return
+        for interface, name in product(self.args.interfaces, names):
+            own = [task._replace(input=name) for task in tasks]
+            found = in_fresh_process("interfaces.time_tasks", interface, own, self.input(name))
+            self.timings |= {(task.feature, name, interface): timing for task, timing in found.items()}
+        header(f"{title}, small / large", *(f"{_INTERFACES[each]}, ms" for each in self.args.interfaces))
+        for task in tasks:
+            line(task.feature, *self._cells(milliseconds, names, task.feature))
+        if "segment" in self.args.sections:
+            line("Peak memory of one click, MB", *self._cells(megabytes, names, CLICK))
+
+    def _cells(self, show, names, feature):
+        return [
+            " / ".join(show(self.timings[feature, name, interface]) for name in names)
+            for interface in self.args.interfaces
+        ]
 
     def peers(self):
-        found = {
-            name: {tool: in_fresh_process("peers.time_tool", tool, self.input(name)) for tool in TOOLS_3D}
-            for name in VOLUMES
-        }
-        found["small frame"] = in_fresh_process(
-            "peers_2d.time_tools", self.scratch, self.args.seed, self.args.menpofit
-        )
-        rows = []
-        for name, tools in found.items():
-            for tool, (timing, dice) in tools.items():
-                self.timings[tool, name, "library"] = timing
-                rows.append(
-                    [
-                        name,
-                        tool,
-                        cell(timing),
-                        f"{timing.seconds / tools[OURS][0].seconds:.2f}",
-                        f"{dice:.3f}",
-                    ]
-                )
-        table("Peers, from one click", ["Input", "Tool", "Time", "Over ours", "Dice (simulated)"], rows)
+        header("3D, small / large", "ms", "Times ours", "Peak MB", "Dice")
+        for tool in TOOLS_3D:
+            found = {name: in_fresh_process("peers.time_tool", tool, self.input(name)) for name in VOLUMES}
+            self._peer(tool, found)
+        header("2D, small", "ms", "Times ours", "Peak MB", "Dice")
+        tools = in_fresh_process("peers_2d.time_tools", self.scratch, self.args.seed, self.args.menpofit)
+        for tool, found in tools.items():
+            self._peer(tool, {FRAMES[0]: found})
+
+    def _peer(self, tool, found):
+        cells = []
+        for name, (timing, dice) in found.items():
+            self.timings[tool, name, "library"] = timing
+            ratio = timing.seconds / self.timings[OURS, name, "library"].seconds
+            cells.append([milliseconds(timing), figure(ratio), megabytes(timing), f"{dice:.2f}"])
+        line(tool, *map(" / ".join, zip(*cells, strict=True)))
 
     def real(self):
-        rows = [
-            [tool, f"{dice:.3f}", f"{worst:.3f}", f"{distance_mm:.2f}", f"{100 * error:.0f}"]
-            for tool, (dice, distance_mm, error, worst) in in_fresh_process(
-                "peers.score_on", self.args.real
-            ).items()
-        ]
-        header = ["Tool", "Mean Dice", "Worst", "Mean distance (mm)", "Absolute volume error (%)"]
-        table("Peers on the given scans", header, rows)
+        header("On the given scans", "Mean Dice", "Worst", "Mean distance, mm", "Absolute volume error, %")
+        scores = in_fresh_process("peers.score_on", self.args.real)
+        for tool, (dice, distance_mm, error, worst) in scores.items():
+            line(tool, dice, worst, f"{distance_mm:.2f}", f"{100 * error:.0f}")
 
     def batch(self):
-        interfaces, rows = self._outside_slicer(), []
-        for workers in (1, 2):
-            found = [
-                in_fresh_process("cohorts.time_batch", each, self.cohort(_BATCH_CASES), workers)
-                for each in interfaces
-            ]
-            for n, what in enumerate(("From nothing", "Resumed, all done")):
-                rows.append([what, str(workers), *(cell(pair[n]) for pair in found)])
-        table(
-            f"Batch of {_BATCH_CASES} volumes, no click",
-            ["Run", "Workers", *map(_INTERFACES.get, interfaces)],
-            rows,
-        )
+        header(f"Batch of {_BATCH_CASES} volumes, no click", "Fresh, s", "All done before, s", "Peak MB")
+        cohort = self.cohort(_BATCH_CASES)
+        for interface, workers in product(self._outside_slicer(), (1, 2)):
+            fresh, again = in_fresh_process("cohorts.time_batch", interface, cohort, workers)
+            what = f"{_INTERFACES[interface]}, {workers} worker{'s' * (workers > 1)}"
+            line(what, figure(fresh.seconds), figure(again.seconds), megabytes(fresh))
 
     def train(self):
-        interfaces = self._outside_slicer()
-        rows = [
-            [
-                method,
-                str(count),
-                *(
-                    cell(in_fresh_process("cohorts.time_training", each, self.cohort(count), method))
-                    for each in interfaces
-                ),
-            ]
-            for count in self.args.train_cases
-            for method in self.args.train_methods
-        ]
-        table("Adapting the bundled model", ["Method", "Volumes", *map(_INTERFACES.get, interfaces)], rows)
+        header("Adapting the bundled model", "Volumes", "s", "Peak MB")
+        for count, method in product(self.args.train_cases, self.args.train_methods):
+            timing = in_fresh_process("cohorts.time_training", self.cohort(count), method)
+            line(method, count, figure(timing.seconds), megabytes(timing))
 
     def _outside_slicer(self):
         return [each for each in self.args.interfaces if each != "slicer"]
@@ -179,21 +154,22 @@ def main():
     args, began = _arguments(), time.perf_counter()
     os.environ.update(ONE_THREAD)
     print(
-        f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores, "
-        f"Python {platform.python_version()}."
-    )
-    print("Inputs:", "; ".join(f"{name} {size}" for name, size in INPUTS.items()), end=".\n")
-    print(
-        "Each cell is wall time and the whole process's peak memory, with one BLAS thread. A call's time "
-        "is the median after a first one. A command is the whole process, which always reads, segments "
-        "and writes."
+        f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores, Python "
+        f"{platform.python_version()}, load average {os.getloadavg()[0]:.1f} at the start."
     )
     with tempfile.TemporaryDirectory(prefix="prostate-speed-") as scratch:
         run = Run(args, Path(scratch))
-        for section in [*(each for each in _SECTIONS if each in args.sections), *["real"] * bool(args.real)]:
-            run.scans(section) if section in _SCAN_SECTIONS else getattr(run, section)()
+        run.scans("Volume", VOLUMES)
+        run.scans("Frame", FRAMES)
+        for section in ("start", "peers", "batch", "train"):
+            if section in args.sections:
+                getattr(run, section)()
+        if args.real:
+            run.real()
     if rows := targets(run.timings):
-        table("Targets", ["What", "Measured", "Aim", "Met"], rows)
+        header("Target", "Measured", "Aim", "Met")
+        for row in rows:
+            line(*row)
     failures = [f"{' / '.join(key)}: {why}" for key, why in run.timings.items() if isinstance(why, str)]
     print(*failures, f"\nThe run took {time.perf_counter() - began:.0f} s.", sep="\n", file=sys.stderr)
     return bool(failures)

@@ -3,7 +3,7 @@
 import shutil
 import time
 
-from .timing import COMMAND, Timing, time_call, time_command
+from .timing import COMMAND, Timing, time_command
 
 
 def time_batch(interface, cohort, workers):
@@ -25,14 +25,11 @@ def time_batch(interface, cohort, workers):
     return run(), run()
 
 
-def time_training(interface, cohort, method):
-    """Adapting the bundled model. The panel's Train starts this same command."""
-    if interface == "command":
-        return time_command([*COMMAND, "train", cohort, "-o", cohort / "model.npz", "--method", method])
-    from ProstateSegmentationLib.cohort.read import read_cases
-    from ProstateSegmentationLib.training import train
-
-    return time_call(lambda: train(read_cases(cohort, method), method, preset="default"))[0]
+def time_training(cohort, method):
+    """Adapting the bundled model. The command is one call of the library, and the panel's Train starts it."""
+    return time_command(
+        [*COMMAND, "train", cohort, "-o", cohort / "model.npz", "--method", method], once=True
+    )
 
 
 def time_module_import():

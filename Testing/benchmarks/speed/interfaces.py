@@ -51,8 +51,6 @@ def _library(task, given):
 
 def _command(task, given):
     """The whole process: start, read, segment and write."""
-    if task.section != "segment" and task.file == PLAIN_FILE and task.ending == ".nrrd":
-        return None  # that is the segment section's first row
     arguments = ["segment", given.folder / task.file, "-o", given.folder / f"out{task.ending}"]
     arguments += ["--lps", *given.center] * task.click + ["--stack"] * task.stack
     for option, value in (("--method", task.method), ("--preset", task.preset)):

@@ -29,7 +29,7 @@ PLAIN_FILE = "scan.nrrd"
 DICOM_FILE = "dicom"
 _VOLUME_FILES = {
     "NRRD": PLAIN_FILE,
-    "NIfTI, compressed": "scan.nii.gz",
+    "packed NIfTI": "scan.nii.gz",
     "MetaImage": "scan.mha",
     "DICOM": DICOM_FILE,
 }
@@ -58,19 +58,19 @@ def files_of(name):
     return _VOLUME_FILES if name in VOLUMES else _FRAME_FILES
 
 
-def scan_tasks():
-    """Those that take one scan."""
-    for name in INPUTS:
-        yield Task("segment", CLICK, name)
-        yield Task("segment", "No click", name, click=False)
-        yield Task("segment", CORRECTION, name, correct=True)
-        yield Task("segment", "One click, paper preset", name, preset="paper")
-        if name in VOLUMES:
-            yield Task("segment", "2D, the clicked slice", name, method="aam")
-            yield Task("segment", "2D, every slice", name, stack=True)
-        else:
-            yield Task("track", TRACKING, name, CINE_FILE)
-        for form, file in files_of(name).items():
-            yield Task("read", form, name, file)
-        for ending in _VOLUME_ENDINGS if name in VOLUMES else _FRAME_ENDINGS:
-            yield Task("export", ending, name, DICOM_FILE if ending == ".dcm" else PLAIN_FILE, ending=ending)
+def scan_tasks(name):
+    """Those that take one input."""
+    yield Task("segment", CLICK, name)
+    yield Task("segment", "No click", name, click=False)
+    yield Task("segment", CORRECTION, name, correct=True)
+    yield Task("segment", "One click, paper preset", name, preset="paper")
+    if name in VOLUMES:
+        yield Task("segment", "2D, the clicked slice", name, method="aam")
+        yield Task("segment", "2D, every slice", name, stack=True)
+    else:
+        yield Task("track", TRACKING, name, CINE_FILE)
+    for form, file in files_of(name).items():
+        yield Task("read", f"Read {form}", name, file)
+    for ending in _VOLUME_ENDINGS if name in VOLUMES else _FRAME_ENDINGS:
+        file = DICOM_FILE if ending == ".dcm" else PLAIN_FILE
+        yield Task("export", f"Write `{ending}`", name, file, ending=ending)
