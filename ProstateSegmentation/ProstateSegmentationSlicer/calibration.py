@@ -11,10 +11,10 @@ from ProstateSegmentationLib.io.scale import check_scale, checked_spacing, scale
 from ProstateSegmentationLib.messages import Refusal
 
 from . import scans
+from .attachment import stickToVolume
 from .case import Case
 from .geometry import FLIP, Placement, axesOf, gridOf, vtkMatrix
 from .labelmap import Record
-from .outputs import stickToVolume
 
 _SHORTEST_LINE_PIXELS = 10  # a click is a pixel off, which on a shorter line changes a volume by a third
 
@@ -41,7 +41,10 @@ def setScale(case: Case, spacing: Point) -> None:
     if len(steps) < count:
         raise scale_refusal(_("A volume needs the distance between its slices too"), 3)
     check_scale(steps, np.array(scans.voxelsOf(case.volume).shape[2::-1])[:count], stated=True)
+    stickToVolume(case)
+    before = gridOf(case.volume)
     setSteps(case, steps)
+    case.replaced = {"grid": before, "by": gridOf(case.volume), "time": case.volume.GetImageData().GetMTime()}
     case.regions = [(columns, rows, np.eye(4)) for columns, rows, _toGrid in case.regions]
     case.statedSteps, case.unscaled, case.notes = scans.stepsMm(case.volume), None, []
 

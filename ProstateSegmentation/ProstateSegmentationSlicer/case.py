@@ -14,11 +14,11 @@ from .geometry import Node
 
 FORMAT_VERSION = 1
 _MARK = "ProstateSegmentation.CaseFormat"
-POINT_ROLES = ("center", "boundary")
+CLICKED_ROLES = ("center", "boundary", "ruler")
 CALIPER_ROLES = ("width", "height", "length")
 DRAWN_ROLES = ("surface", "contour", *CALIPER_ROLES)
 RESULT_ROLES = ("segmentation", *DRAWN_ROLES)
-_BESIDE_SOURCE = ("segmentation", "surface", "contour")
+_BESIDE_SOURCE = ("segmentation", "surface", "contour", "ruler")
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class Case:
     patientAxes = _Stored()  # the patient's directions of i, j and k, as columns, where they are settled
     unscaled = _Stored()  # why the scale is unknown, and the steps that stand in for it
     statedSteps = _Stored()  # the scale that the user set
+    replaced = _Stored()  # the grid that it replaced, by which grid, and the pixels' time then
     misread = _Stored()  # why the node is not what its file holds
     hidden = _Stored(())  # the roles that this module has hidden
     attached = _Stored()  # the volume's grid when the case's nodes were last laid on it
@@ -82,6 +83,8 @@ class Case:
         isImage = isinstance(volume, slicer.vtkMRMLScalarVolumeNode) and volume.GetScene()
         if not isImage or volume.IsA("vtkMRMLLabelMapVolumeNode"):
             raise Refusal(_("That is not an image in the scene: choose or load an ultrasound volume."))
+        if volume.GetImageData() and any(volume.GetImageData().GetExtent()[::2]):
+            volume.ShiftImageDataExtentToZeroStart()  # as a crop by a VTK filter leaves it; nothing moves
         for case in cls.all():
             if case.volume is volume:
                 if int(case.state.GetAttribute(_MARK)) > FORMAT_VERSION:
@@ -144,7 +147,7 @@ class Case:
 
         parent = tree.GetItemParent(item(self.volume))
         if not besideSource:
-            filed = self.nodes(*POINT_ROLES, *CALIPER_ROLES, "table")
+            filed = self.nodes("center", "boundary", *CALIPER_ROLES, "table")
             name = _("points and measurements")
             parent = (
                 tree.GetItemParent(item(filed[0]))

@@ -27,8 +27,8 @@ def makeRoom(case: Case, image: int) -> list[str]:
     """Set aside what a result for the image with that fingerprint would overwrite, and say where it is."""
     segmentation = case.node("segmentation")
     record = Record.of(segmentation)
-    if record and record.image != image and (holdsWork(segmentation) or scans.frameCount(segmentation)):
-        return _retire(case)
+    if record and record.image != image:
+        return _retire(case) if holdsWork(segmentation) or scans.frameCount(segmentation) else []
     if not isEdited(segmentation):
         return []
     copy = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", case.named(_("prostate (edited)")))

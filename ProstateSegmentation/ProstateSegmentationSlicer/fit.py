@@ -8,6 +8,7 @@ import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import Array, homogeneous
 
 from . import outputs, scans, source
+from .attachment import stickToVolume
 from .calibration import setGrid
 from .case import Case, Options
 from .geometry import Placement, anatomicalTurns, moved
@@ -20,7 +21,7 @@ _CLICK_DIGITS = 6  # so that a centre read back from its markups is the very sam
 def scanAround(case: Case, points: Points) -> psl.Scan:
     """The case's scan. A screen with several views takes the scale of the one that was clicked."""
     source.check(case)
-    outputs.stickToVolume(case)
+    stickToVolume(case)
     scan = scans.scanOf(case)
     if len(scan.regions) < 2:
         return scan

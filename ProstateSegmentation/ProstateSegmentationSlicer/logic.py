@@ -29,9 +29,16 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
 
     _lastFit: Fit | None = None
 
-    def load(self, path: str | Path, spacing: Point | None = None, orientation: str | None = None) -> Node:
+    def load(
+        self,
+        path: str | Path,
+        spacing: Point | None = None,
+        orientation: str | None = None,
+        *,
+        cine: bool = False,
+    ) -> Node:
         """Read a file or a DICOM folder with ``psl.read_scan``. A cine becomes a sequence."""
-        scan = psl.read_scan(path, spacing, orientation)
+        scan = psl.read_scan(path, spacing, orientation, cine=cine)
         return source.addReading(source.Reading(Path(path), scan, stated=spacing is not None))
 
     def addScan(self, scan: psl.Scan, name: str = "Scan") -> Node:

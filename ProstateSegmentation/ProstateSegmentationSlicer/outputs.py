@@ -11,8 +11,9 @@ from ProstateSegmentationLib.arrays import Array, transform
 from ProstateSegmentationLib.result import Result
 
 from . import drawing, edits, scans
-from .case import CALIPER_ROLES, DRAWN_ROLES, POINT_ROLES, RESULT_ROLES, Case
-from .geometry import Node, Placement, axesOf, gridOf, ijkToWorld, moved, vtkMatrix
+from .attachment import isStale, stickToVolume
+from .case import CALIPER_ROLES, DRAWN_ROLES, RESULT_ROLES, Case
+from .geometry import Node, Placement, axesOf, gridOf, ijkToWorld, moved
 from .labelmap import Labelmap, Record, readLabelmap, writeLabelmap
 
 
@@ -77,43 +78,6 @@ def recordOf(volume: Node, result: Result, labelmap: Labelmap, image: int) -> Re
 def placementNotes(placement: Placement) -> list[str]:
     note = _("The image is under a non-linear transform, so the gland was measured without that warp.")
     return [note] if placement.warped else []
-
-
-def currentRecord(case: Case) -> Record | None:
-    """How the image that is now in the node was segmented, if it was."""
-    return None if isStale(case) else Record.of(case.node("segmentation"))
-
-
-def isStale(case: Case) -> bool:
-    """Whether the volume node has gone on to another image since it was segmented."""
-    record = Record.of(case.node("segmentation"))
-    return record is not None and record.image != scans.imageFingerprint(case.volume)
-
-
-def stickToVolume(case: Case, wholeSequence: bool = False) -> None:
-    """Keep points and results on their voxels when the volume gets another grid or parent transform."""
-    volume, before = case.volume, case.attached
-    grid, parent = gridOf(volume), volume.GetTransformNodeID()
-    regridded = before is not None and not np.allclose(before, grid, rtol=1e-6, atol=1e-6)
-    if not regridded and before is not None and case.state.GetNodeReferenceID("parent") == parent:
-        return
-    case.attached = grid
-    case.state.SetNodeReferenceID("parent", parent)
-    nodes = case.nodes(*POINT_ROLES, "ruler")
-    if wholeSequence or not isStale(case):
-        nodes += case.nodes(*RESULT_ROLES)
-    for node in nodes:
-        node.SetAndObserveTransformNodeID(parent)
-    if not regridded:
-        return
-    if wholeSequence:
-        nodes += scans.itemsOf(case.node("segmentation"))
-    change = vtkMatrix(grid @ np.linalg.inv(before))
-    for node in nodes:
-        labelmap = readLabelmap(node) if node.IsA("vtkMRMLSegmentationNode") else None
-        if labelmap is None or not np.allclose(labelmap.grid, grid, atol=1e-4):  # or it was hardened too
-            node.ApplyTransformMatrix(change)
-    case.drawnFor = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -125,7 +125,6 @@ def scanMaker(case: Case, frame: Node = None) -> Callable[[], Scan]:
     if len(voxels) > 1 and isFlat(frame):
         raise Misread(_("This single frame is stored on its side: load its file again here."))
     steps = np.linalg.norm(toOwn[:3, : 2 if len(voxels) == 1 else 3], axis=0)
-    # A stream puts its own placeholder back with each frame, and that is not the user's word.
     stated = case.statedSteps is not None and np.allclose(steps, case.statedSteps[: len(steps)], rtol=1e-4)
     spacing = steps if stated else None
     ofTheFiles = case.sources and case.sourced == acquisitionOf(case.volume)

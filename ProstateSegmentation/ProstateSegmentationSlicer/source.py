@@ -44,15 +44,15 @@ class Reading:
         return self.path.name[: len(self.path.name) - len(ending_of(self.path, SCAN_ENDINGS) or "")]
 
 
-def read(path: str | Path, spacing: Point | None = None) -> Reading:
+def read(path: str | Path, spacing: Point | None = None, cine: bool = False) -> Reading:
     """As ``read_scan``, but a file without a scale is read too, so that a line can be drawn on it."""
     path = Path(path)
     try:
-        return Reading(path, read_scan(path, spacing), stated=spacing is not None)
+        return Reading(path, read_scan(path, spacing, cine=cine), stated=spacing is not None)
     except Refusal as refusal:
         if refusal.remedy != "spacing" or spacing is not None:
             raise
-        raster = read_raster(path)
+        raster = replace(read_raster(path), kind="cine") if cine else read_raster(path)
         scan = scan_from_raster(raster, _standInSteps(raster), None)
         return Reading(path, scan, str(refusal).rpartition(": ")[0], raster.kind is not None)
 

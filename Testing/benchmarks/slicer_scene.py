@@ -1,37 +1,33 @@
-"""What the Slicer scene adds to the library's time: at start, from a click to nodes, and while tracking.
+"""What the scene and the panel add to the library's time. The speed benchmark times the logic's own calls.
 
 python -m Testing.benchmarks.slicer_scene
 
 Times are the process's CPU time, and medians. No view is drawn: that is the graphics card's work.
 """
 
-import sys
 import time
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 import ProstateSegmentationLib as psl
-from Testing.slicer_host import MODULE_FILE, start
+from Testing.slicer_host import start
 
 SEED = 100_001
 RAS = np.array([-1, -1, 1])
+REPEATS = 9
 
 
-def cpu_ms(action):
+def cpu_ms(action, *arguments):
     began = time.process_time()
-    action()
+    action(*arguments)
     return 1000 * (time.process_time() - began)
-
-
-def import_ms(host):
-    for name in [name for name in sys.modules if name.startswith("ProstateSegmentationSlicer")]:
-        del sys.modules[name]
-    return cpu_ms(lambda: host.load_module(MODULE_FILE))
 
 
 def click_to_nodes(host):
     from ProstateSegmentationLib.simulation import simulate_volume
+    from Testing.slicer.user import User
 
     case = simulate_volume(
         SEED, geometry="side-fire", spacing_mm=(0.306,) * 3, size=(256, 256, 176), clear=True
@@ -39,54 +35,54 @@ def click_to_nodes(host):
     logic, center, times = host.logic(), case.center_lps, []
     vertices = psl.segment(case.scan, center).surface.vertices
     point = vertices[vertices[:, 0].argmax()] + (2, 0, 0)
-    for _ in range(10):
+    for _ in range(REPEATS):
+        library = cpu_ms(psl.segment, replace(case.scan), center)
+        in_scene = cpu_ms(logic.segment, logic.addScan(case.scan), center * RAS)
         host.scene.Clear()
-        volume = logic.addScan(case.scan)
-        in_scene = partial(logic.segment, volume, center * RAS)
-        corrected = partial(in_scene, boundaryRAS=[point * RAS])
-        times.append(
-            list(map(cpu_ms, (partial(psl.segment, case.scan, center), in_scene, in_scene, corrected)))
-        )
-    library, first, again, correction = np.median(times[1:], axis=0)
+        user = User(host)
+        user.choose(logic.addScan(case.scan))
+        clicked = cpu_ms(user.click, center * RAS)
+        user.press("boundaryButton")
+        times.append([library, in_scene, clicked, cpu_ms(user.click, point * RAS)])
+        host.close_panel()
+        host.scene.Clear()
+    library, in_scene, clicked, corrected = np.median(times, axis=0)
     print(f"256x256x176, library: {library:.0f} ms")
-    print(f"  click to new nodes: {first:.0f} ms, {first / library:.2f} times the library")
-    print(f"  refit into the same nodes: {again:.0f} ms, {again / library:.2f} times")
-    print(f"  a boundary point to nodes: {correction:.0f} ms")
+    print(f"  logic, click to new nodes: {in_scene:.0f} ms, {in_scene / library:.2f} times the library")
+    print(f"  panel, click to new nodes and figures: {clicked:.0f} ms, {clicked / library:.2f} times")
+    print(f"  panel, a boundary point: {corrected:.0f} ms")
 
 
-def tracking(host):
+def following(host):
     import slicer
 
     from ProstateSegmentationLib.simulation import simulate_cine
+    from Testing.slicer.user import User
 
     cine = simulate_cine(
         SEED, np.linspace(-0.4, 0.4, 12), geometry="side-fire", pixel_mm=0.2, size=(538, 418), clear=True
     )
-    frames = [*cine.scan.pixels, *cine.scan.pixels[-2:0:-1]] * 4
-    host.scene.Clear()
-    live = host.logic().addScan(psl.Scan(frames[0], cine.scan.index_to_lps, "image"))
-    following = host.logic().follow(live, cine.center_lps * RAS)
+    frames = [*cine.scan.pixels[1:], *cine.scan.pixels[-2::-1]] * 4
+    user = User(host)
+    live = user.choose(host.logic().addScan(psl.Scan(frames[-1], cine.scan.index_to_lps, "image")))
+    user.click(cine.center_lps * RAS)
+    user.press("followCheck")
 
-    def rate(keep_up):
-        def one(frame):
-            slicer.util.updateVolumeFromArray(live, frame[None])
-            keep_up()
+    def receive(frame):
+        slicer.util.updateVolumeFromArray(live, frame[None])
+        user.settle()
+        assert user.size
 
-        return 1000 / np.median([cpu_ms(partial(one, frame)) for frame in frames])
-
-    print(f"538x418 tracking into the scene, logic: {rate(following.step):.0f} frames a second")
-    panel = host.open_panel().panel
-    panel.ui.volumeSelector.setCurrentNode(live)
-    host.wait(lambda: panel.idle)
-    panel.ui.followCheck.click()
-    print(f"  with the panel's Follow and its figures: {rate(lambda: host.wait(lambda: panel.idle)):.0f}")
+    rate = 1000 / np.median(list(map(partial(cpu_ms, receive), frames)))
+    print(f"538x418, the panel's Follow with its figures: {rate:.0f} frames a second")
     host.close_panel()
+    host.scene.Clear()
 
 
 def main():
     host = start()
-    print(f"Added to Slicer's start: {np.median([import_ms(host) for _ in range(5)]):.1f} ms")
-    tracking(host)
+    print(f"Opening the panel for the first time: {cpu_ms(host.open_panel):.0f} ms")
+    following(host)
     click_to_nodes(host)
 
 

@@ -108,6 +108,15 @@ def test_another_frame_shows_nothing_of_the_last_until_that_one_returns(user, ci
     assert all(node.GetDisplayVisibility() for node in shown)
 
 
+def test_a_calibration_added_on_another_frame_reaches_the_result(logic, cine):
+    area = logic.segment(cine, center(cine_case())).result.area_mm2
+    play(3)
+    scenes.put_under(cine, scenes.turn(0, 0, 0, scale=1.1))
+    assert logic.measure(cine) is None
+    play(0)
+    assert logic.measure(cine).areaMm2 == pytest.approx(area * 1.21)
+
+
 def test_one_click_segments_the_next_frame(user, cine):
     user.choose(cine)
     user.click(center(cine_case()))
@@ -171,14 +180,44 @@ def test_a_stream_of_volumes_that_outruns_the_fit_still_shows_figures(host, user
     user.settle()
 
 
-def test_a_scale_that_a_stream_takes_back_is_asked_for_again(logic):
-    live = slicer.util.addVolumeFromArray(frame_case().scan.pixels[None], np.diag([-1.0, -1, 1, 1]))
-    logic.setScale(live, (0.3, 0.3))
-    following = logic.follow(live)
-    assert following.step().result.area_mm2
-    live.SetSpacing(1, 1, 1)
-    with pytest.raises(psl.Refusal, match="placeholder"):
-        following.step()
+def receive(live, pixels, grid):
+    """What the OpenIGTLink connector does with each image message."""
+    live.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(grid))
+    slicer.util.updateVolumeFromArray(live, pixels[None])
+    live.Modified()
+
+
+def test_a_stream_without_a_scale_keeps_the_one_that_the_user_sets(user):
+    frames, unscaled = cine_case().scan.pixels, np.diag([-1.0, -1, 1, 1])
+    live = user.choose(slicer.util.addVolumeFromArray(frames[:1], unscaled))
+    assert "placeholder" in user.reads("noticeLabel")
+    for number, mm in enumerate((0.36, 0.4)):
+        user.type("spacingIEdit", str(mm))
+        user.type("spacingJEdit", str(mm))
+        user.press("applySpacingButton")
+        receive(live, frames[number], unscaled)
+        user.settle()
+    user.press("followCheck")
+    receive(live, frames[2], unscaled)
+    user.settle()
+    mask = mask_of(user.node("segmentation"), live)[0]
+    assert dice(mask, cine_case().mask[2]) > 0.85 and user.size == pytest.approx(mask.sum() * 0.4**2, abs=1)
+    assert "depth" in user.reads("noticeLabel") and user.ui.remedyButton.text == "Set the scale"
+
+
+def test_follow_keeps_the_gland_of_a_tracked_probe(user, logic):
+    frames = cine_case().scan.pixels
+    live = user.choose(logic.addScan(psl.Scan(frames[0], cine_case().scan.index_to_lps, "image")))
+    grid = scenes.grid_of(live)
+    user.click(center(cine_case()))
+    user.press("followCheck")
+    for number in range(1, 6):
+        receive(live, frames[number], scenes.turn(9 * number, 0, 25 * number, shift=8 * number) @ grid)
+        user.settle()
+        mask = mask_of(user.node("segmentation"), live)[0]
+        assert dice(mask, cine_case().mask[number]) > 0.85
+        assert user.size == pytest.approx(mask.sum() * 0.4**2, abs=1)
+    assert len(nodes("Segmentation")) == 1
 
 
 def test_a_psa_holds_for_all_volumes_of_a_recording_and_for_no_later_one(host, logic):

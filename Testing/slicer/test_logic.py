@@ -122,6 +122,16 @@ def test_the_2d_model_gives_a_slice_or_a_stack_of_a_volume(logic, volume):
     assert logic.measure(volume).volumeMl == pytest.approx(stack.volume_ml)
 
 
+def test_a_node_whose_extent_does_not_start_at_zero_gives_the_gland_in_its_place(logic, volume, plain):
+    image, start = volume.GetImageData(), np.array([7, 11, 5])
+    image.SetExtent((np.array(image.GetExtent()) + start.repeat(2)).tolist())
+    volume.SetIJKToRASMatrix(
+        slicer.util.vtkMatrixFromArray(scenes.grid_of(volume) @ scenes.turn(0, 0, 0, shift=-start))
+    )
+    result = logic.segment(volume, center(volume_case())).result
+    assert np.allclose(result.surface.vertices, plain.surface.vertices, atol=0.1)
+
+
 def test_a_colour_frame_gives_the_grey_ones_gland(host, logic):
     frame = frame_case()
     grey = logic.addScan(frame.scan)

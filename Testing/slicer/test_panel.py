@@ -250,6 +250,12 @@ def test_a_refusal_is_a_plain_notice_with_its_remedy(user, logic):
     assert user.size and user.reads("noticeLabel") is None
 
 
+def test_a_remedy_names_a_control_and_not_an_option_of_the_command(user, segmented, tmp_path):
+    user.pick("methodBox", 1)
+    user.press("exportButton", tmp_path / "gland.stl")
+    assert user.reads("noticeLabel").endswith("STL. Choose another Model, in step 1.")
+
+
 def test_a_damaged_file_is_a_notice(user, tmp_path):
     (tmp_path / "scan.nrrd").write_bytes(b"NRRD0004\nnot")
     user.press("loadButton", tmp_path / "scan.nrrd")

@@ -107,6 +107,17 @@ def test_frames_without_a_scale_become_a_volume_when_three_sizes_are_typed(user,
     assert slicer.util.arrayFromVolume(user.volume).shape == volume_case().mask.shape
 
 
+def test_a_cine_that_its_file_calls_a_volume_is_loaded_again_as_a_cine(user, tmp_path):
+    sitk.WriteImage(sitk.GetImageFromArray(cine_case().scan.pixels), tmp_path / "sweep.nrrd")
+    user.press("loadButton", tmp_path / "sweep.nrrd")
+    user.press("asCineButton")
+    user.type("spacingIEdit", "0.4")
+    user.press("applySpacingButton")
+    user.click(gland_in(user.volume, cine_case()))
+    assert dice(mask_of(user.node("segmentation"), user.volume)[0], cine_case().mask[0]) > 0.85
+    assert user.ui.sequenceButton.enabled
+
+
 def test_a_lying_header_is_mended_by_saying_where_probe_and_bladder_are(user, logic):
     truth = volume_case()
     volume = logic.addScan(replace(truth.scan, to_patient=None))

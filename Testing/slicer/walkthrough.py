@@ -60,6 +60,8 @@ class Mouse:
     def press(self, widget):
         from Testing.slicer_host.pythonqt import unwrap
 
+        for _ in range(3):  # a layout takes a pass of the event loop for each level that has changed
+            self.host.qt_application.processEvents()
         self.click(unwrap(widget).mapToGlobal(unwrap(widget).rect().center()))
 
     def key(self, name):

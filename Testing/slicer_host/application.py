@@ -15,6 +15,11 @@ from . import pythonqt, scripted, widgets
 from .core import Core
 
 
+def _print_unless_size_hints(_kind, _context, message):
+    if "propagateSizeHints" not in message:
+        print(message, file=sys.stderr)
+
+
 class qSlicerScriptedLoadableModuleWidget:
     def __init__(self, widget):
         self.self = lambda: widget
@@ -36,6 +41,8 @@ class Host:
         self._scratch = tempfile.TemporaryDirectory(prefix="slicer-host-")
         self.folder = Path(self._scratch.name)
         platform = os.environ.get("SLICER_HOST_PLATFORM", "offscreen")
+        if platform == "offscreen":  # it complains whenever a window's layout changes
+            QtCore.qInstallMessageHandler(_print_unless_size_hints)
         self.qt_application = QtWidgets.QApplication(["Slicer", "-platform", platform, "-style", "fusion"])
         self.core = Core(self.folder)
         self.scene = self.core.scene

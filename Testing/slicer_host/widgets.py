@@ -190,7 +190,7 @@ def segment_editor():
             self.segmentation, self.source, self.segment_id = node, None, None
 
         def setSourceVolumeNode(self, node):
-            assert self.segmentation, "the real editor ignores a source that is set before the segmentation"
+            assert self.segmentation, "in the real editor, setting the segmentation replaces the source"
             self.source = node
 
         def setCurrentSegmentID(self, segment_id):

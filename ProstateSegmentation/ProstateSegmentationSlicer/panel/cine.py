@@ -6,7 +6,8 @@ from slicer.i18n import tr as _
 
 import ProstateSegmentationLib as psl
 
-from .. import edits, outputs, scans
+from .. import edits, scans
+from ..attachment import currentRecord, isStale
 from ..cine import Following, SequenceFit, doubtfulFrames
 from ..fit import Fit
 from ..points import readPoints
@@ -24,6 +25,7 @@ class CineSection(Section):
     def setup(self) -> None:
         self.onClick(self.ui.followCheck, self._onFollow)
         self.onClick(self.ui.sequenceButton, self._segmentSequence)
+        self.onClick(self.ui.asCineButton, lambda: self.panel.image.reload(cine=True))
         self.onClick(self.ui.sampleCineButton, lambda: self.panel.image.loadSample("cine"))
 
     @property
@@ -48,7 +50,7 @@ class CineSection(Section):
         if not self.following or self.panel.jobs.busy:  # a job's end brings another look
             return
         image = scans.imageFingerprint(case.volume)
-        if image in (0, self._lastImage) or outputs.currentRecord(case):  # it may have been corrected
+        if image in (0, self._lastImage) or currentRecord(case):  # it may have been corrected
             return
         self._lastImage = image
         if self._following is None:
@@ -79,7 +81,8 @@ class CineSection(Section):
         case = self.panel.case
         self.ui.followCheck.enabled = bool(case)
         self.ui.sequenceButton.enabled = plays = bool(case and scans.frameCount(case.volume) > 1)
-        if case and not self._offered and (plays or outputs.isStale(case)):
+        self.ui.asCineButton.enabled = bool(case and case.sources and not scans.isFlat(case.volume))
+        if case and not self._offered and (plays or isStale(case)):
             self._offered, self.ui.cineSection.collapsed = True, False
 
     def _onFollow(self) -> None:

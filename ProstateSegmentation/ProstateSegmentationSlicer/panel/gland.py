@@ -7,7 +7,8 @@ from slicer.i18n import tr as _
 
 import ProstateSegmentationLib as psl
 
-from .. import edits, outputs, scans
+from .. import edits, scans
+from ..attachment import currentRecord, isStale, stickToVolume
 from ..fit import Fit
 from ..geometry import ijkToWorld
 from ..labelmap import SEGMENT_ID, Record
@@ -33,7 +34,7 @@ class GlandSection(Section):
         self._lastFit: Fit | None = None
         self._dragging = self._finding = False
         if self.panel.case:
-            outputs.stickToVolume(self.case)
+            stickToVolume(self.case)
         self.adoptPoints()
 
     def adoptPoints(self) -> None:
@@ -57,7 +58,7 @@ class GlandSection(Section):
 
     def keepUp(self) -> None:
         case = self.case
-        outputs.stickToVolume(case)
+        stickToVolume(case)
         if not self._dragging and (image := scans.imageFingerprint(case.volume)) != case.pointsFor:
             case.pointsFor = image
             self._changeImage()
@@ -97,11 +98,11 @@ class GlandSection(Section):
         return self.panel.cine.following and not self._dragging
 
     def _recordedPoints(self) -> Points:
-        record = outputs.currentRecord(self.case)
+        record = currentRecord(self.case)
         return Points.of(record.centerIjk, record.boundaryIjk) if record else Points.of()
 
     def _started(self) -> bool:
-        return bool(len(readPoints(self.case).center) or outputs.currentRecord(self.case))
+        return bool(len(readPoints(self.case).center) or currentRecord(self.case))
 
     def refitIfStarted(self) -> None:
         """After a change of method, model, scale or orientation."""
@@ -115,7 +116,7 @@ class GlandSection(Section):
 
     def refit(self, find: bool = False, overEdits: bool = False) -> None:
         case, self._finding = self.case, find
-        if not overEdits and edits.isEdited(case.node("segmentation")) and not outputs.isStale(case):
+        if not overEdits and edits.isEdited(case.node("segmentation")) and not isStale(case):
             self.panel.notice = Notice(
                 _("You have edited this outline by hand, so it was not fitted again."), "refit"
             )
@@ -149,7 +150,7 @@ class GlandSection(Section):
 
     def update(self) -> None:
         ui, case, measured = self.ui, self.panel.case, self.panel.measured
-        ui.glandGroup.enabled = bool(case)
+        ui.centerButton.enabled = ui.findButton.enabled = bool(case)
         ui.correctGroup.enabled = bool(case) and self._started()
         ui.centerButton.checked = bool(case) and views.isPlacing(self.case.node("center"))
         ui.boundaryButton.checked = bool(case) and views.isPlacing(self.case.node("boundary"))
@@ -162,7 +163,7 @@ class GlandSection(Section):
     def _hint(self) -> str:
         if not self.panel.case:
             return _("Load a scan, or try a sample.")
-        if self.panel.measured is None and outputs.isStale(self.case) and not self.panel.cine.following:
+        if self.panel.measured is None and isStale(self.case) and not self.panel.cine.following:
             return _("The image has changed. Click the centre of the prostate again, or turn on Follow.")
         return _("Click in the middle of the prostate, in any view.") if self.ui.centerButton.checked else ""
 

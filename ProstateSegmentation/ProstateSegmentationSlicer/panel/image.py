@@ -12,7 +12,7 @@ from ProstateSegmentationLib.io.read import SCAN_ENDINGS
 from ProstateSegmentationLib.messages import Refusal
 
 from .. import scans, source
-from ..case import POINT_ROLES, RESULT_ROLES, Case, Options
+from ..case import CLICKED_ROLES, RESULT_ROLES, Case, Options
 from ..geometry import Node
 from ..logic import sample
 from . import views
@@ -40,7 +40,7 @@ class ImageSection(Section):
         for orphan in Case.all():
             if not orphan.volume:
                 orphan.hide(*RESULT_ROLES)
-                orphan.remove(*POINT_ROLES, "ruler")
+                orphan.remove(*CLICKED_ROLES)
                 slicer.mrmlScene.RemoveNode(orphan.state)
         before = self._shown
         if self.panel.entered or self.newScene:
@@ -91,17 +91,17 @@ class ImageSection(Section):
                 _("Checking the image against its file"), lambda _p: source.readSource(path), ready
             )
 
-    def load(self, path: str | Path, spacing: Point | None = None) -> None:
+    def load(self, path: str | Path, spacing: Point | None = None, cine: bool = False) -> None:
         self.panel.jobs.start(
             _("Loading"),
-            lambda _progress: source.read(path, spacing),
+            lambda _progress: source.read(path, spacing, cine),
             lambda reading: self.choose(source.addReading(reading)),
         )
 
-    def reload(self, spacing: Point | None = None) -> None:
+    def reload(self, spacing: Point | None = None, cine: bool = False) -> None:
         if not (path := source.sourcePath(self.case)):
-            raise Refusal(_("The image's file is no longer where it was: find it with Load file."))
-        self.load(path, spacing)
+            raise Refusal(_("The image has no file, or it has been moved: find it with Load file."))
+        self.load(path, spacing, cine)
 
     def loadSample(self, kind: str) -> None:
         self.panel.jobs.start(

@@ -14,8 +14,9 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.messages import Refusal
 
-from .. import measurements, outputs, scans
-from ..case import POINT_ROLES, RESULT_ROLES, Case
+from .. import measurements, scans
+from ..attachment import isStale
+from ..case import CLICKED_ROLES, RESULT_ROLES, Case
 from ..geometry import Node
 from ..logic import ProstateSegmentationLogic
 from . import views
@@ -140,7 +141,7 @@ class Panel:
         self.logic.getParameterNode().SetNodeReferenceID("volume", volume.GetID() if volume else None)
         for case in Case.all():
             if not volume or case.volume is not volume:
-                case.hide(*POINT_ROLES, *RESULT_ROLES)
+                case.hide(*CLICKED_ROLES, *RESULT_ROLES)
         for section in self.sections:
             section.caseChanged()
 
@@ -154,7 +155,7 @@ class Panel:
             self.notice = None
 
     def stopPlacing(self) -> None:
-        if self.case and any(map(views.isPlacing, self.case.nodes(*POINT_ROLES, "ruler"))):
+        if self.case and any(map(views.isPlacing, self.case.nodes(*CLICKED_ROLES))):
             views.stopPlacing()
 
     def lookSoon(self, *_event: Any) -> None:
@@ -193,9 +194,11 @@ class Panel:
         self.lookSoon()
 
     def _look(self) -> None:
-        self._timer.stop()
-        if slicer.mrmlScene.IsBatchProcessing():  # its end asks again
-            return
+        if not slicer.mrmlScene.IsBatchProcessing():  # its end asks again
+            self._catchUp()
+        self._timer.stop()  # what a look has changed itself needs no further one
+
+    def _catchUp(self) -> None:
         self._try(self.image.keepUp)
         if self.case:
             for keepUp in (self._forgetTyping, self.gland.keepUp, self.cine.keepUp, self._measure):
@@ -222,7 +225,7 @@ class Panel:
                 )
             finally:
                 self._resultChanged = False
-            self.case.hide(*RESULT_ROLES if not self.measured and outputs.isStale(self.case) else ())
+            self.case.hide(*RESULT_ROLES if not self.measured and isStale(self.case) else ())
 
     def _wanted(self) -> list[_Observation]:
         scene, interaction = slicer.mrmlScene, views.interaction()
@@ -238,7 +241,7 @@ class Panel:
         if self.case and (volume := self.case.volume):
             changes = ("ModifiedEvent", volume.ImageDataModifiedEvent, volume.TransformModifiedEvent)
             wanted += [(volume, event, self._onImageChanged) for event in changes]
-            for node in self.case.nodes(*POINT_ROLES, "ruler"):
+            for node in self.case.nodes(*CLICKED_ROLES):
                 events = (node.PointModifiedEvent, node.PointPositionDefinedEvent, node.PointRemovedEvent)
                 wanted += [(node, event, self.lookSoon) for event in events]
                 wanted.append((node, node.PointStartInteractionEvent, self.gland.onDragStarted))

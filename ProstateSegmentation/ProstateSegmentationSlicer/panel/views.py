@@ -15,9 +15,9 @@ def showVolume(volume: Node) -> None:
     selection().SetActiveVolumeID(volume.GetID())
     slicer.util.setSliceViewerLayers(background=volume)
     flat = scans.isFlat(volume)
-    if flat:  # a single frame is seen only in its own plane
+    if flat:  # a single frame is seen only in its own plane, and upright only from the axial one
         for sliceNode in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
-            sliceNode.SetOrientationToDefault()
+            sliceNode.SetOrientationToAxial()
             sliceNode.RotateToVolumePlane(volume)
     slicer.app.applicationLogic().FitSliceToBackground(False, not flat)
     if browser := scans.browserOf(volume)[0]:

@@ -20,14 +20,21 @@ class Notice(NamedTuple):
 
 
 def noticeOf(sentences: Sequence[str], remedy: str | None = None) -> Notice:
-    """The library words a remedy as an option of the command. Here a button takes its place."""
+    """The library words a remedy as an option of the command. Here a control takes its place."""
     lines = []
     for sentence in sentences:
-        if worded := re.fullmatch(r"(?P<cause>.+)[:;] [^:;]* --(?P<option>\w+)[^:;]*", sentence):
-            sentence = f"{worded['cause']}."
-            remedy = remedy or (worded["option"] if worded["option"] in ("spacing", "orientation") else None)
+        if worded := re.fullmatch(r"(?P<cause>.+)[:;] [^:;]*?[ (]--(?P<option>\w+)[^:;]*", sentence):
+            option = worded["option"]
+            remedy = remedy or (option if option in ("spacing", "orientation") else None)
+            sentence = f"{worded['cause']}. {_advice(option)}".strip()
         lines.append(sentence)
     return Notice("\n".join(lines), remedy)
+
+
+def _advice(option: str) -> str:
+    if option == "preset":
+        return _('Untick "Published method only", under Model file.')
+    return _("Choose another Model, in step 1.") if option in ("method", "stack") else ""
 
 
 def refusalNotice(refusal: Refusal) -> Notice:
