@@ -7,6 +7,7 @@ from .segment import print_summary
 from .simulate import FIRST_UNSEEN_SEED
 
 _SPACING_MM = (0.5, 0.5, 0.5)  # fine enough to look like ultrasound, and simulated in about a second
+_SIZE, _VOLUME_ML = (180, 160, 140), 45.0  # the manual's examples click in this scan
 _OUTPUTS = ("demo.seg.nrrd", "demo.stl", "demo.json", "demo.report.png")
 
 
@@ -30,7 +31,14 @@ def run(args: argparse.Namespace) -> None:
     from ..measure import volume_ml
     from ..simulation import simulate_volume
 
-    truth = simulate_volume(FIRST_UNSEEN_SEED, geometry="side-fire", spacing_mm=_SPACING_MM, clear=True)
+    truth = simulate_volume(
+        FIRST_UNSEEN_SEED,
+        geometry="side-fire",
+        spacing_mm=_SPACING_MM,
+        size=_SIZE,
+        volume_ml=_VOLUME_ML,
+        clear=True,
+    )
     scan_paths = [args.output / name for name in ("demo-scan.nrrd", "demo-truth.nrrd")]
     result_paths = [args.output / name for name in _OUTPUTS]
     result = segment(truth.scan)

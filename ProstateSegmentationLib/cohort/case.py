@@ -50,7 +50,8 @@ class Listing:
             raise Refusal("It has no label: add one, or remove the case.")
         if len(self.labels) > 1:
             raise Refusal(f"It has the labels {' and '.join(path.name for path in self.labels)}: keep one.")
-        gland = [part.strip() for part in self.gland.split("+") if part.strip()]
+        parts = (re.sub(r"^(\d+)[.,]0+$", r"\1", part.strip()) for part in self.gland.split("+"))  # 2.0 is 2
+        gland = [part for part in parts if part]
         mask = read_label(self.labels[0], scan, header_to_lps, gland)
         if not scan.regions:
             return LabelledScan(scan, mask)

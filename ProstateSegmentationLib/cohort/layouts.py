@@ -88,7 +88,7 @@ def _declared_gland(folder: Path) -> str:
     try:
         labels = json.loads(path.read_text(encoding="utf-8-sig")).get("labels", {}).items()
     except (OSError, ValueError, AttributeError) as error:
-        raise Refusal(f"{path} is damaged: mend or remove it.") from error
+        raise Refusal(f"{path} cannot be read ({error}): mend or remove it.") from error
     for name, values in (pair[::-1] if pair[0].isdigit() else pair for pair in labels):
         if str(name).casefold().replace("_", " ") in GLAND_NAMES:
             return "+".join(map(str, values if isinstance(values, list) else [values]))

@@ -67,11 +67,19 @@ def _heading(evaluation: Evaluation, notes: Sequence[str]) -> str:
     measure = "mid-gland Dice" if sliced else "Dice"
     scores = [
         f'<div class="score">{MODEL_TITLES[model]}<b>{dice:.3f}</b><small>mean {measure}, worst '
-        f"{min(row.scores.dice for row in evaluation.select(model)):.3f}</small></div>"
+        f"{min(row.scores.dice for row in evaluation.select(model)):.3f}<br>"
+        f"{'' if model == BASELINE else _warned(evaluation.select(model))}</small></div>"
         for model, dice in evaluation.mean_dice().items()
     ]
     remarks = "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
     return f'<h1>Evaluation</h1><p>{how}</p><div class="row">{"".join(scores)}</div>{remarks}'
+
+
+def _warned(rows: list[Row]) -> str:
+    """How far a result without a warning can be trusted."""
+    quiet = [row.scores.dice for row in rows if not row.warnings]
+    rest = f"; worst of the rest {min(quiet):.3f}" if 0 < len(quiet) < len(rows) else ""
+    return f"{len(rows) - len(quiet)} of {len(rows)} with a warning{rest}"
 
 
 def _table(evaluation: Evaluation) -> str:
@@ -127,15 +135,17 @@ def _cases(evaluation: Evaluation, gallery: Gallery) -> str:
         for row, jpeg in gallery.worst_first()
     ]
     which = "Worst first." if len(figures) == gallery.seen else f"The worst {len(figures)} of {gallery.seen}."
+    which += "" if evaluation.method == "aam" else " Axial, sagittal and coronal."
     style = "row cases flat" if evaluation.method == "aam" else "row cases"
     return f'<h2>Cases</h2><p>{which}{key}</p><div class="{style}">{"".join(figures)}</div>'
 
 
 def _caption(evaluation: Evaluation, row: Row) -> str:
     where = "" if row.region == "whole" else f", {row.region}"
+    whose = "" if row.patient == row.case else f" <small>(patient {escape(row.patient)})</small>"
     distance = summary.shown(row.scores.mean_distance_mm, "mean_distance_mm")
     return (
-        f"<b>{escape(row.case)}</b>{where} <small>(patient {escape(row.patient)})</small><br>"
+        f"<b>{escape(row.case)}</b>{where}{whose}<br>"
         f"Dice {row.scores.dice:.3f}, mean distance {distance} mm, "
         f"{row.found_size:.1f} {_size_words(evaluation)[1]} (label {row.true_size:.1f})"
         + "".join(f'<br><span class="warning">{escape(warning)}</span>' for warning in row.warnings)

@@ -5,11 +5,13 @@ from PIL import Image
 from scipy import ndimage
 from skimage.measure import marching_cubes
 
-from ProstateSegmentationLib import Refusal
+from ProstateSegmentationLib import Refusal, read_scan, write_result
 from ProstateSegmentationLib.cohort.case import Listing
 from ProstateSegmentationLib.evaluation.metrics import dice, occupied
 from Testing.cohort.samples import as_image, frame, save, volume
 from Testing.io import dicom_samples
+from Testing.io.dicom_samples import save_series, slices
+from Testing.io.samples import drawn
 
 TERMINOLOGY = "TerminologyEntry:List~SCT^123037004^Anatomical Structure~SCT^41216001^Prostate~^^~Codes~^^~^^|"
 
@@ -94,6 +96,7 @@ def test_several_values_need_the_glands_to_be_named(load):
         load(labelmap(zones()))
     assert np.array_equal(load(labelmap(zones()), gland="1+2"), volume(0).mask)
     assert np.array_equal(load(labelmap(zones()), gland="2"), zones() == 2)
+    assert np.array_equal(load(labelmap(zones()), gland="2.0"), zones() == 2)
 
 
 @pytest.mark.parametrize("gland", [{"Name": "PROSTATE"}, {"Name": "Prostata", "Tags": TERMINOLOGY}])
@@ -190,3 +193,12 @@ def test_of_a_screen_with_two_views_the_labelled_one_is_taken_at_its_own_scale(t
     ).load()
     assert np.array_equal(loaded.scan.pixels, pixels) and np.array_equal(loaded.mask, mask)
     assert loaded.scan.spacing_mm[:2] == pytest.approx(0.5)
+
+
+def test_a_dicom_seg_labels_its_series(tmp_path):
+    series = save_series(slices(volume(0).scan.pixels, volume(0).scan.index_to_lps), tmp_path / "series")
+    scan = read_scan(series)
+    write_result(drawn(scan, volume(0).mask), scan, tmp_path / "a.dcm")
+    assert np.array_equal(
+        Listing("a", image=series, labels=(tmp_path / "a.dcm",)).load().mask, volume(0).mask
+    )
