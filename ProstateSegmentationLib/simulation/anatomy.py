@@ -62,8 +62,8 @@ class _Canvas:
 def tissue(gland: Gland, setting: Setting, points: Array, step_mm: float) -> tuple[Array, Array]:
     """Echo in dB and extra loss in dB/mm at (3, beams, depth) points that lie ``step_mm`` apart in depth."""
     canvas = _Canvas(gland, setting, points, step_mm)
-    steps = (_fat, _pelvic_floor, _vesicles, _bladder, _parenchyma, _capsule, _urethra, _implants, _rectum)
-    for stream, paint in enumerate(steps, start=1):
+    around = (_fat, _pelvic_floor, _vesicles, _bladder, _pedicles)
+    for stream, paint in enumerate((*around, _parenchyma, _capsule, _urethra, _implants, _rectum), start=1):
         canvas.draw(stream)
         paint(canvas)
     return canvas.echo, canvas.loss
@@ -79,15 +79,14 @@ def _fat(c: _Canvas) -> None:
     layers = texture(
         c.rng, depth * (1 / uniform(1.3, 3)), (x + 0.4 * y) * (1 / span), (z + 0.4 * y) * (1 / span)
     )
-    c.echo += normal(-4, 3) + uniform(1, 4) * waves(c.rng, c.points, 50) + uniform(0.5, 2.5) * c.mottle
+    # Some scanners show a bright gland in dull tissue, and others a dark one in bright fat.
+    c.echo += normal(-2.5, 4.2) + uniform(1, 4) * waves(c.rng, c.points, 50) + uniform(0.5, 2.5) * c.mottle
     c.echo += layers * uniform(1, 5) * (0.4 + 0.75 * c.facing) + uniform(0, 8) * (c.facing - 0.5)
     near = band(c.distance - uniform(1, 3), uniform(2, 8)) * (1 - uniform(0, 1) * (1 - c.facing))
     c.echo += near * contrast * (uniform(0, 7) + uniform(0, 3.5) * c.patches)
     retzius = inside(0.5 - c.front, 0.3) * band(c.up - normal(0.05, 0.2), uniform(0.5, 1.1))
     retzius *= band(c.left, uniform(0.4, 1.3)) * inside(c.distance - uniform(5, 18), 3)
     c.echo += retzius * contrast * (uniform(2, 12) + uniform(0, 3) * layers)
-    bundles = band(abs(c.left) - uniform(0.7, 1.05), 0.35) * band(c.front + uniform(0.5, 0.9), 0.45)
-    c.echo += bundles * normal(2.5, 3.5)
     veins = texture(c.rng, x * (1 / 4.5), c.distance * (1 / 3), z * (1 / 11))
     c.echo -= inside(uniform(0.9, 2.4) - veins, 0.3) * band(c.distance - 4, 5) * uniform(4, 14)
 
@@ -137,13 +136,13 @@ def _bladder(c: _Canvas) -> None:
     x, y, z = c.points
     radii = (uniform(22, 50), uniform(15, 40), uniform(14, 40))
     floor_y = -(c.gland.lumen_mm + c.gland.wall_mm + uniform(5, 15))
-    above = z - length * uniform(0.25, 0.9) - radii[2]
+    above = z - length * uniform(0.05, 0.9) - radii[2]
     distance = ellipsoid((x - normal(0, 3), y - floor_y + radii[1], above), radii) + 1.2 * c.patches
-    wall_mm = uniform(1, 7)
+    wall_mm = uniform(1, 10)
     lumen = (
         smooth_max(distance + wall_mm, wall_mm * uniform(0.1, 1) - c.distance, 3) + uniform(0, 0.7) * c.mottle
     )
-    c.fill(inside(distance, 1.5) * uniform(0.5, 1), normal(-5, 4) + uniform(1, 2.5) * c.mottle)
+    c.fill(inside(distance, 1.5) * uniform(0.6, 1), normal(-6, 4) + uniform(1, 2.5) * c.mottle)
     if uniform() < 0.85:
         c.echo += band(lumen - 0.7, 1) * uniform(0, 9) * (0.3 + c.incidence(lumen))
         urine = inside(lumen, uniform(0.4, 1.5))
@@ -154,6 +153,16 @@ def _bladder(c: _Canvas) -> None:
         balloon = ellipsoid((x - normal(0, 3), y - balloon_y, z - length - balloon_mm), (balloon_mm,) * 3)
         c.fill(inside(balloon), _FLUID_DB)
         c.fill(band(balloon, 0.9), uniform(-8, 0) + 12 * c.incidence(balloon))
+
+
+def _pedicles(c: _Canvas) -> None:
+    """Bright fat round the nerves and vessels that run along the gland's back corners and into its base."""
+    uniform, normal = c.rng.uniform, c.rng.normal
+    aside = inside(uniform(0.15, 0.5) - abs(c.left), 0.2)
+    bundles = inside(c.front + uniform(0.25, 0.75), 0.3) * normal(8.5, 4.5)
+    shoulders = inside(uniform(0.2, 0.6) - c.up, 0.3) * normal(5.5, 4.5)
+    hugging = band(c.distance - uniform(1, 3), uniform(2.5, 7))
+    c.echo += hugging * np.maximum(aside * bundles, (0.4 + 0.6 * aside) * shoulders) * (1 + 0.25 * c.patches)
 
 
 def _parenchyma(c: _Canvas) -> None:
@@ -170,18 +179,16 @@ def _parenchyma(c: _Canvas) -> None:
     transition = inside(zone, uniform(0.5, 2.5))
     echo = uniform(0.4, 2) * fine + uniform(0.5, 2.5) * slow + normal(1.5, 1.5) + uniform(0.3, 1.8) * c.mottle
     echo += uniform(0, 1.3) * c.grain(uniform(6, 10))
-    echo += transition * (normal(-2.5, 2.5) + uniform(0, 2) * c.mottle + uniform(0, 1) * fine)
+    echo += transition * (normal(-2.8, 3.2) + uniform(0, 2) * c.mottle + uniform(0, 1) * fine)
     echo -= band(zone, uniform(0.7, 2)) * max(normal(2, 3.5), -2) * (1 + 0.4 * c.patches)
 
     stroma = band(c.left, uniform(0.2, 0.7)) * inside(uniform(0.35, 0.85) - c.front, 0.2)
     neck = inside(uniform(0.2, 0.75) - c.up, 0.3) * band(c.left, uniform(0.25, 1.6))
     neck *= inside(uniform(-1.2, 0) - c.front, 0.25)
     echo -= np.maximum(stroma * uniform(0, 9), neck * uniform(0, 12)) * (1 - 0.3 * transition)
-    echo -= (
-        inside(c.up + uniform(0.3, 0.9), 0.25)
-        * inside(uniform(-0.6, 0.2) - c.front, 0.3)
-        * max(normal(0, 4), 0)
-    )
+    toward_apex = inside(c.up + uniform(0.3, 0.9), 0.25)
+    echo -= toward_apex * inside(uniform(-0.6, 0.2) - c.front, 0.3) * max(normal(-1, 4), 0)
+    echo -= np.clip(c.up, -1, 1) * normal(1.2, 1.5)  # the peripheral zone makes up most of the apex
     lesion = (
         (c.left - normal(0, 0.5)) ** 2 + (c.front - normal(-0.4, 0.4)) ** 2 + (c.up - normal(0, 0.5)) ** 2
     )
@@ -204,18 +211,17 @@ def _capsule(c: _Canvas) -> None:
     fade = 1 - uniform(0.2, 1) * np.minimum(c.up * c.up, 1)
     broken = np.clip(0.8 + uniform(0.2, 0.7) * waves(c.rng, c.points, 24), 0, 1.6) * fade * contrast
     distance = c.distance + uniform(0, 0.6) * c.patches
-    rim_mm = uniform(0.6, 2.2)
-    c.echo -= (
-        band(distance + rim_mm + uniform(0, 1), rim_mm)
-        * broken
-        * uniform(-0.5, 6)
-        * inside(-0.7 - c.front, 0.4)
-    )
+    # The rim is widest where beams graze it, and is pressed flat against the rectum.
+    rim_mm = uniform(0.6, 2) * (1 + uniform(0, 1) * (1 - c.facing))
+    free = 1 - inside(c.front + 0.5, 0.3) * c.facing * uniform(0.5, 1)
+    rim = band((distance + uniform(0, 0.7)) / rim_mm + 1, 1) * free
+    c.echo -= rim * (broken + uniform(0, 1) * (1 - fade)) * uniform(-0.5, 6.5)
     c.echo += (
         band(distance - uniform(-0.2, 1), uniform(0.6, 1.3)) * broken * uniform(0, 7) * (0.15 + c.facing)
     )
     # Where beams graze the gland, refraction dims its flanks and casts shadows.
-    c.echo -= band(distance, uniform(2, 7)) * band(c.facing, uniform(0.2, 0.7)) * max(c.rng.normal(2, 3), 0)
+    flanks = band(c.facing, uniform(0.2, 0.7)) * inside(uniform(-0.8, -0.2) - c.front, 0.3)
+    c.echo -= band(distance, uniform(2, 9)) * flanks * max(c.rng.normal(3.5, 3.5), 0)
     c.loss += band(distance, 1.2) * band(c.facing, 0.08) * uniform(0, 0.7)
 
 
@@ -230,7 +236,7 @@ def _urethra(c: _Canvas) -> None:
     distance = np.sqrt(across * across + forward * forward)
     within = inside(c.up - 1.1, 0.1)
     sleeve = band(distance, uniform(2, 6)) * within
-    c.echo -= sleeve * uniform(-2, 6) * (0.6 + 0.4 * np.clip(c.up, -1, 1))
+    c.echo -= sleeve * (uniform(-2.5, 4) + uniform(0, 4) * np.clip(c.up, -1, 1))
     c.loss += sleeve * max(normal(0.1, 0.4), -0.3)
     c.echo += band(distance, uniform(0.7, 1.6)) * within * normal(1, 5)
     septum = band(across, uniform(0.8, 3)) * inside(-forward, 2) * (1 - c.outside)

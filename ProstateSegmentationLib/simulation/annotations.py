@@ -23,7 +23,7 @@ def annotation_mask(rng: np.random.Generator, gland: Array, pixel_mm: float) -> 
     if gland.any() and rng.uniform() < 0.5:
         points = np.argwhere(gland)[:, ::-1]
         for ends in (points[[points[:, n].argmin(), points[:, n].argmax()]] for n in (0, 1)):
-            for dot in np.linspace(*ends, 20):
+            for dot in np.linspace(ends[0], ends[1], 20):
                 draw.ellipse([*dot, *(dot + (thickness - 1))], fill=1)
             for end in ends:
                 draw.text(tuple(end), "+", fill=1, font=font, anchor="mm")

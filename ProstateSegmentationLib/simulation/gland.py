@@ -35,15 +35,15 @@ class Gland:
 
     @classmethod
     def random(cls, seed: int, volume_ml: float | None = None) -> "Gland":
-        """Volumes are log-normal about 45 mL within 15 to 200; large glands are rounder."""
+        """Volumes are log-normal about 48 mL within 15 to 200; large glands are rounder."""
         rng = np.random.default_rng([seed, 0])
-        drawn_ml = float(np.clip(45 * np.exp(rng.normal(0, 0.5)), 15, 200))
+        drawn_ml = float(np.clip(48 * np.exp(rng.normal(0, 0.52)), 15, 200))
         volume_ml = volume_ml or drawn_ml
-        height = 0.76 * (volume_ml / 45) ** 0.1 * np.exp(rng.normal(0, 0.1))
+        height = 0.73 * (volume_ml / 45) ** 0.1 * np.exp(rng.normal(0, 0.1))
         length = 0.89 * np.exp(rng.normal(0, 0.12))
         lumen_mm = rng.uniform(9, 13) + rng.choice([0, 1], p=[0.4, 0.6]) * rng.uniform(0, 9)
         gland = cls(
-            seed, (25.0, float(25 * height), float(25 * length)), float(lumen_mm), rng.uniform(0.8, 7)
+            seed, (25.0, float(25 * height), float(25 * length)), float(lumen_mm), rng.uniform(0.8, 8)
         )
         for _ in range(3):
             scale = (volume_ml / gland.volume_ml) ** (1 / 3)
@@ -60,9 +60,9 @@ class Gland:
         radius = np.sqrt(x * x + y * y)
         rectum = radius - self.lumen_mm - normal(0, 0.025) * z - 0.25 * waves(rng, points, 45, 3)
 
-        wrap = uniform(0.15, 0.9) ** 2 * min(1.0, 0.75 * width / height) + uniform(-0.05, 0.15)
+        wrap = uniform(0.05, 0.95) ** 2 * min(1.0, 0.75 * width / height) + uniform(-0.05, 0.15)
         across = x - normal(0, 1.5)
-        forward = wrap * radius - (1 - wrap) * y - self.lumen_mm - self.wall_mm - height * uniform(0.7, 1.0)
+        forward = wrap * radius - (1 - wrap) * y - self.lumen_mm - self.wall_mm - height * uniform(0.7, 1.06)
         forward += normal(0, 0.06) * across
         along = z - normal(0, 0.09) * forward - normal(0, 0.05) * across
         up = along * (1 / length)
@@ -71,7 +71,7 @@ class Gland:
         front = forward / (height * (1 + float(np.clip(normal(0.12, 0.13), -0.3, 0.45)) * level))
         narrowing = uniform(-0.05, 0.28) * np.clip(front, -1.3, 1.3)
         left = (across - normal(0, 1.2) * level) / (
-            width * (1 + uniform(-0.06, 0.4) * level) * (1 - narrowing)
+            width * (1 + uniform(-0.02, 0.45) * level) * (1 - narrowing)
         )
 
         axial, lengthwise = uniform(1.85, 2.65), uniform(1.7, 2.6)
@@ -104,8 +104,8 @@ class Gland:
         width, height, length = self.radii_mm
         top = self.lumen_mm + self.wall_mm + 2.9 * height
         axes = [
-            np.linspace(*ends, 30)
-            for ends in ((-1.5 * width, 1.5 * width), (-top, 5), (-1.5 * length, 1.5 * length))
+            np.linspace(low, high, 30)
+            for low, high in ((-1.5 * width, 1.5 * width), (-top, 5), (-1.5 * length, 1.5 * length))
         ]
         points = np.stack(np.meshgrid(*axes, indexing="ij")).astype(np.float32).reshape(3, -1)
         return points.T[self.contains(points)], float(np.prod([axis[1] - axis[0] for axis in axes]) / 1000)

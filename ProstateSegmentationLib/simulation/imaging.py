@@ -67,7 +67,8 @@ def render(
 
     depth = coordinates[2] - float(gland.lumen_mm)
     deepest = float(-gland.bounds_lps[0, 1] - gland.lumen_mm)  # of the gland, which the knobs are set for
-    floor = uniform(-30, -16 if scanner.clear else -3) + (depth - deepest) * uniform(0, 0.35)
+    floor = (-16 if scanner.clear else -1) - (14 if scanner.clear else 29) * uniform(0, 1) ** 1.4
+    floor += (depth - deepest) * uniform(0, 0.35)
     floor += uniform(0, 0.3) * np.roll(speckle, len(speckle) // 3)
     decibels = 4.343 * np.log(np.exp(echo / 4.343) + np.exp(floor / 4.343))
     grey = np.clip(uniform(0.36, 0.58) + decibels / uniform(30, 60), 0, 1.3) ** uniform(0.9, 1.5)
@@ -131,4 +132,8 @@ def _echoes(gland: Gland, probe: Probe, scanner: Scanner, axes: list[Array]) -> 
     # Blur acts on amplitude, so bright structures spread into dark ones.
     amplitude = np.exp(echo.reshape(len(axes[0]), len(axes[1]), -1) / 8.686)
     sigma = scanner.resolution_mm * uniform(0.3, 0.55) / _BEAM_STEP_MM * (np.array(amplitude.shape) > 1)
-    return 8.686 * np.log(ndimage.gaussian_filter(amplitude, sigma, mode="nearest", truncate=2.5))
+    amplitude = ndimage.gaussian_filter(amplitude, sigma, mode="nearest", truncate=2.5)
+    # Side lobes add a haze of whatever lies at the same range, which eats into a dark gland's flanks.
+    lobes = 2 * np.rint(uniform(2, 6, 3) * [1, 1, 0.3] / _BEAM_STEP_MM).astype(int) + 1
+    haze = ndimage.uniform_filter(amplitude, lobes, mode="nearest")
+    return 8.686 * np.log(amplitude + uniform(0, 0.45) * (haze - amplitude))

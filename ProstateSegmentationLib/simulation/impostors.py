@@ -13,11 +13,12 @@ def impostor_echo(rng: np.random.Generator, points: Array) -> tuple[Array, Array
     """
     uniform = rng.uniform
     seen = np.ones(points.shape[1:], np.float32)
-    kind = rng.integers(4)
+    kind = rng.choice(4, p=[0.2, 0.4, 0.2, 0.2])
     if kind == 0:
         echo = uniform(0, 1) ** 3 * waves(rng, points, uniform(40, 200))
     elif kind == 1:
-        echo = waves(rng, points, uniform(8, 150), int(rng.integers(1, 8)))
+        count = int(rng.choice([1, 2, 4, 8, 24, 24]))  # from stripes to clouds
+        echo = waves(rng, points, float(np.exp(uniform(np.log(6), np.log(150)))), count)
     else:
         echo = 0.1 * waves(rng, points, 100)
         for _ in range(rng.integers(1, 3 if kind == 2 else 9)):
@@ -30,4 +31,7 @@ def impostor_echo(rng: np.random.Generator, points: Array) -> tuple[Array, Array
             seen *= relative < 0
     grain = texture(rng, *(points / uniform(0.8, 5 if kind == 0 else 2)))
     echo += grain * (1.0 if kind == 0 else uniform(0, 0.7) ** 2)
+    if uniform() < 0.5:  # the picture ends somewhere
+        corners = uniform(15, 60, (2, 3, 1, 1)).astype(np.float32)
+        seen *= ((points > -corners[0]) & (points < corners[1])).all(axis=0)
     return (echo - echo.min()) / (np.ptp(echo) + 1e-6), seen

@@ -48,12 +48,13 @@ class Probe:
             return uniform(max(least, 5) if whole else least, most)
 
         widest = TYPICAL_RANGE_MM * 1.55
-        half_angle = abs(needed[1]).max() + margin(-6, 18)
-        if geometry != "side-fire":
-            half_angle = max(half_angle, TYPICAL_RANGE_MM * uniform(1, 1.5))
+        half_angle = max(abs(needed[1]).max() + margin(-6, 18), TYPICAL_RANGE_MM * uniform(1, 1.5))
         sweep = [needed[0].min() - margin(-1, 18), needed[0].max() + margin(-1, 20)]
-        half_angle = min(half_angle, widest)
-        limits = [[-half_angle, half_angle] if cone else sweep, [-half_angle, half_angle]]
+        angles = [-half_angle, half_angle]
+        if geometry == "side-fire":  # a sweep starts and stops by hand
+            angles = [needed[1].min() - margin(-5, 20), needed[1].max() + margin(-5, 20)]
+        angles = np.clip(angles, -widest, widest).tolist()
+        limits = [angles if cone else sweep, angles]
         return cls(cone, origin, axes, np.array([*limits, [radius_mm, needed[2].max() + margin(2, 30)]]))
 
     def points(self, sweep: Array, angle: Array, distance: Array) -> Array:
@@ -97,5 +98,5 @@ class Probe:
     @property
     def outline_lps(self) -> Array:
         """(n, 3) points that span the field of view."""
-        grid = np.meshgrid(*(np.linspace(*ends, 15) for ends in self.limits_mm), indexing="ij")
+        grid = np.meshgrid(*(np.linspace(low, high, 15) for low, high in self.limits_mm), indexing="ij")
         return self.points(*grid).reshape(3, -1).T
