@@ -15,7 +15,7 @@ def probe_axis(frame: Frame, center: Array) -> Array:
     is the point whose beams take up most of the gradients' energy, over a few axial planes.
     """
     steps = np.arange(-40, 40.1, 0.8, dtype=np.float32)
-    z, y, x = np.meshgrid(np.float32([-12, -6, 0, 6, 12]), steps, steps, indexing="ij")
+    z, y, x = np.meshgrid(np.arange(-12, 13, 6, dtype=np.float32), steps, steps, indexing="ij")
     echo, seen = frame.sample(np.stack([x, y, z], axis=-1) + center.astype(np.float32))
     slope_y, slope_x = np.gradient(np.where(seen > 0.99, echo, np.nan), axis=(1, 2))
     usable = np.isfinite(slope_x + slope_y)

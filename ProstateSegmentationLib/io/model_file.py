@@ -62,7 +62,7 @@ def load_model(kind: type[M], path: str | Path | None = None) -> M:
     if not path.is_file():
         raise Refusal(f"There is no model file at {path}: check the path, or use the bundled model.")
     stat = path.stat()
-    return _load(kind, path.resolve(), stat.st_mtime_ns, stat.st_size)  # type: ignore[arg-type]
+    return _load(kind, path.resolve(), stat.st_mtime_ns, stat.st_size)
 
 
 def read_card(path: str | Path) -> tuple[str, Card]:
@@ -89,9 +89,10 @@ def _load(kind: Any, path: Path, *_file_state: int) -> Any:
 
 def _read(path: Path, take: Any) -> Any:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > _MAX_BYTES:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
                 raise ValueError("too large")
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             version = int(arrays["format_version"])
             if version > FORMAT_VERSION:
                 raise Refusal(

@@ -30,7 +30,7 @@ class Sphere:
     @cached_property
     def mirror(self) -> Array:
         """Each vertex's twin across the patient's midline."""
-        return np.argmax((self.directions * np.float32([-1, 1, 1])) @ self.directions.T, axis=1)
+        return np.argmax((self.directions * np.array([-1, 1, 1], np.float32)) @ self.directions.T, axis=1)
 
     @cached_property
     def shares(self) -> Array:
@@ -52,8 +52,12 @@ def sphere(level: int) -> Sphere:
     parents = np.stack(np.divmod(keys, count), axis=1)
     a, b, c = below.triangles.T
     ab, bc, ca = count + number.reshape(-1, 3).T
-    triangles = np.concatenate([np.stack(t, axis=1) for t in ((a, ab, ca), (b, bc, ab), (c, ca, bc), (ab, bc, ca))])
-    return Sphere(np.concatenate([below.directions, unit(below.directions[parents].sum(axis=1))]), triangles, parents)
+    triangles = np.concatenate(
+        [np.stack(t, axis=1) for t in ((a, ab, ca), (b, bc, ab), (c, ca, bc), (ab, bc, ca))]
+    )
+    return Sphere(
+        np.concatenate([below.directions, unit(below.directions[parents].sum(axis=1))]), triangles, parents
+    )
 
 
 def level_of(vertices: int) -> int:
