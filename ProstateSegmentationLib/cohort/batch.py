@@ -32,6 +32,7 @@ from .read import list_cases
 
 TABLE = "results.csv"
 _RECORDS = ".batch"
+_TABLE_RECORD = "table"
 _SET_ASIDE = "replaced"
 _COLUMNS = ("case", "patient", "status", "volume_ml", "area_mm2", *DIAMETERS, "confidence", "method",
             "preset", "model", "output", "message")  # fmt: skip
@@ -121,6 +122,7 @@ def run_batch(
             progress(len(outcomes) / len(jobs), f"{len(outcomes)} of {len(jobs)} cases")
     ordered = [outcomes[n] for n in range(len(jobs))]
     write_csv(folder / TABLE, [outcome.row for outcome in ordered])
+    _write_record(folder / _RECORDS / _TABLE_RECORD, {TABLE: _digest(folder / TABLE)})
     for draft in [*folder.glob(f"{DRAFTS}*"), *folder.glob(f"{_RECORDS}/{DRAFTS}*")]:  # of killed workers
         shutil.rmtree(draft, ignore_errors=True)
     return ordered
@@ -157,7 +159,8 @@ def _prepare(folder: Path, listings: Sequence[Listing]) -> None:
         )
     with writing(folder / TABLE):
         (folder / _RECORDS).mkdir(parents=True, exist_ok=True)
-        (folder / TABLE).unlink(missing_ok=True)  # or an interrupted run would leave a table of the last one
+        # Or an interrupted run would leave the table of the last one.
+        _remove(folder / TABLE, _read_record(folder / _RECORDS / _TABLE_RECORD).get(TABLE))
 
 
 def _run(job: _Job) -> Outcome:
@@ -191,9 +194,7 @@ def _segment(job: _Job, written: dict[str, str]) -> dict[str, Any]:
     row |= {"status": "warning" if result.warnings else "ok", "message": " ".join(result.warnings)}
     row["output"] = job.outputs[0].name if job.outputs else None
     outputs = {path.name: _digest(path) for path in job.outputs}
-    with atomic_path(job.record) as draft:
-        record = {"recipe": job.recipe, "inputs": inputs, "outputs": outputs, "row": row}
-        draft.write_text(json.dumps(record), encoding="utf-8")
+    _write_record(job.record, {"recipe": job.recipe, "inputs": inputs, "outputs": outputs, "row": row})
     for path in set_aside:
         if _digest(path) in outputs.values():  # ours after all, from a run killed before its record
             path.unlink()
@@ -203,20 +204,29 @@ def _segment(job: _Job, written: dict[str, str]) -> dict[str, Any]:
 
 
 def _clear(job: _Job, written: dict[str, str]) -> list[Path]:
-    """Remove a case's stale results. A file that is not as we wrote it may be someone's edit, and is kept."""
-    set_aside = []
-    for path in {*job.outputs, *(job.folder / Path(name).name for name in written)}:
-        if not path.is_file():
-            continue
-        digest = _digest(path)
-        if digest == written.get(path.name):
-            path.unlink()
-        else:
-            kept = job.folder / _SET_ASIDE / f"{digest[:8]}-{path.name}"
-            kept.parent.mkdir(exist_ok=True)
-            set_aside.append(path.replace(kept))
+    """Remove a case's stale results, and return those that were set aside instead."""
+    paths = {*job.outputs, *(job.folder / Path(name).name for name in written)}
+    set_aside = [kept for path in paths if (kept := _remove(path, written.get(path.name)))]
     job.record.unlink(missing_ok=True)
     return set_aside
+
+
+def _remove(path: Path, as_written: str | None) -> Path | None:
+    """A file that is not as we wrote it may be someone's edit, and is moved to the returned path."""
+    if not path.is_file():
+        return None
+    digest = _digest(path)
+    if digest == as_written:
+        path.unlink()
+        return None
+    kept = path.parent / _SET_ASIDE / f"{digest[:8]}-{path.name}"
+    kept.parent.mkdir(exist_ok=True)
+    return path.replace(kept)
+
+
+def _write_record(path: Path, record: dict[str, Any]) -> None:
+    with atomic_path(path) as draft:
+        draft.write_text(json.dumps(record), encoding="utf-8")
 
 
 def _read_record(path: Path) -> dict[str, Any]:

@@ -173,3 +173,13 @@ def test_an_interruption_cancels_the_cases_that_have_not_begun(tmp_path, out):
     with pytest.raises(KeyboardInterrupt) as _held_as_by_a_console:
         run(write_cohort(tmp_path, [frame(0)] * 30), out, progress=interrupt)
     assert 1 <= len(contents(out)) < 30
+
+
+def test_notes_that_someone_added_to_the_table_are_set_aside_not_lost(table, out):
+    run(table, out)
+    run(table, out)
+    assert not (out / "replaced").exists()
+    noted = (out / "results.csv").read_bytes() + b"checked on Monday"
+    (out / "results.csv").write_bytes(noted)
+    run(table, out)
+    assert [path.read_bytes() for path in (out / "replaced").iterdir()] == [noted]
