@@ -80,7 +80,7 @@ def test_a_newer_format_asks_for_an_update(path):
 
 def test_a_model_of_the_other_method_names_that_method(path):
     with pytest.raises(Refusal, match="--method aam"):
-        segment(volume().scan, model=path)
+        segment(volume().scan, method="deformable", model=path)
 
 
 @pytest.mark.parametrize(
