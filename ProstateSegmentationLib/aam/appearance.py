@@ -1,5 +1,6 @@
 """One resolution of the paper's active appearance model, and its search with a fixed Jacobian."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -82,9 +83,9 @@ class AppearanceLevel:
         modelled = self.mean_texture + parameters[..., POSE:].astype(np.float32) @ self._single[0]
         return self.warp(picture, self.contours(shapes, parameters)) - modelled
 
-    def search(self, shapes: ShapeModel, picture: Picture, contours: Array) -> Array:
+    def search(self, shapes: ShapeModel, pictures: Sequence[Picture], contours: Array) -> Array:
         """From each of (n, LANDMARKS) contours, take Eq. 4's steps for as long as they lower the residual."""
-        return np.stack([self._descend(shapes, picture, contour) for contour in contours])
+        return np.stack([self._descend(shapes, *pair) for pair in zip(pictures, contours, strict=True)])
 
     def _descend(self, shapes: ShapeModel, picture: Picture, contour: Array) -> Array:
         parameters = self.describe(shapes, picture, contour)

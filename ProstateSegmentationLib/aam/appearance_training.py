@@ -38,21 +38,17 @@ def train_paper(
     for done, step_mm in enumerate(settings.steps_mm):
         progress(done / len(settings.steps_mm), "Building the paper's model")
         # As in an image pyramid, P and R count this level's pixels.
-        texture = replace(settings.texture, radius_mm=settings.texture.radius_mm * step_mm / STEP_MM)
-        corners = warp_corners(shapes.mean, step_mm, settings.reach)
+        texture = replace(settings.texture, radius_mm=settings.texture.radius_mm * (step_mm / STEP_MM))
+        corners = warp_corners(shapes.mean, step_mm)
         warp = Warp(corners, texture, step_mm / 2 if step_mm > STEP_MM else 0.0)
         level = _combined_model(examples, shapes, warp, settings)
         levels.append(_with_update(level, examples[: settings.perturbed], shapes, step_mm))
     return PaperModel(shapes, tuple(levels))
 
 
-def warp_corners(reference: Array, step_mm: float, reach: float = 1.0) -> Array:
-    """Each reference pixel's barycentric weights in the Delaunay mesh of the landmarks and their centre.
-
-    With a ``reach`` above 1, the mesh has a second ring that many times as far from the centre.
-    """
-    centre = np.full((1, LANDMARKS), 1 / LANDMARKS)
-    nodes = np.concatenate([centre, *(centre + (np.eye(LANDMARKS) - centre) * ring for ring in {1.0, reach})])
+def warp_corners(reference: Array, step_mm: float) -> Array:
+    """Each reference pixel's barycentric weights in the Delaunay mesh of the landmarks and their centre."""
+    nodes = np.vstack([np.full(LANDMARKS, 1 / LANDMARKS), np.eye(LANDMARKS)])
     mesh = Delaunay(as_points(nodes @ reference))
     count = int(np.abs(mesh.points).max() / step_mm)
     pixels = (np.indices((2 * count + 1,) * 2).reshape(2, -1).T - count) * step_mm

@@ -3,18 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from .. import doubt
-from ..frame import Frame
-from ..shape.contour import as_points, contains, normals
+from ..shape.contour import contains
 from .fit import Fit
-from .judge import View
+from .judge import View, hidden_share
 
 SAGITTAL = "This looks like a sagittal view, and the 2D model knows axial ones only: turn the probe to axial."
 ABSENT = "No prostate is seen in this frame."
 NOT_HERE = "No prostate is seen at the click: click its centre, in an axial view."
 TURNED = "The probe lies at the side of this picture, so it was turned: give --orientation if that is wrong."
+NOT_UPRIGHT = (
+    "The probe does not seem to lie behind the gland: check the scan's axes, and give --orientation."
+)
 OFF_PLANE = "Boundary points that lie in no segmented slice were left out: place them in the contour's slice."
 
 
@@ -24,12 +25,10 @@ class Limits:
 
     axial: float = 0.5  # the likelier view decides
     dice: float = 0.85  # expected; below it, two observers would agree better
-    unseen_area: float = 0.15  # a fan often clips the corners, which costs less than this
-    unseen_boundary: float = 0.4  # a fit may stop at the edge of the view instead of crossing it
+    hidden: float = 0.15  # a fan often clips the corners, which costs less than this
 
 
 _LIMITS = Limits()
-_RINGS = np.sqrt(np.linspace(0.05, 0.95, 10))[:, None]  # of equal area
 
 
 def doubts(fit: Fit) -> list[str]:
@@ -42,27 +41,14 @@ def doubts(fit: Fit) -> list[str]:
         found.append(doubt.OFF_GLAND)
     elif view == View.SAGITTAL:
         found.append(SAGITTAL)
+    elif view == View.TURNED:
+        found.append(NOT_UPRIGHT)
     elif view == View.NO_GLAND:
         found.append(doubt.NO_GLAND if fit.click is None else NOT_HERE)
     elif fit.verdict.dice < _LIMITS.dice:
         found.append(doubt.UNCLEAR)
-    if share := _out_of_view(fit):
-        found.append(doubt.out_of_view(share))
+    # A fit may cross the edge of the view, or stop short of it, which only the judge can tell.
+    hidden = max(hidden_share(fit.picture, fit.contour), fit.verdict.hidden * (view == View.AXIAL))
+    if hidden > _LIMITS.hidden:
+        found.append(doubt.out_of_view(hidden))
     return found
-
-
-def _out_of_view(fit: Fit) -> float:
-    """The share of the gland beyond the field of view, or zero if it is too little to matter."""
-    centre, frame = fit.contour.mean(), fit.picture.frame
-    points = as_points(
-        np.vstack([centre + _RINGS * (fit.contour - centre), fit.contour + normals(fit.contour)])
-    )
-
-    def share(view: Frame) -> float:
-        unseen = 1 - view.sample(points)[1]
-        inside, boundary = float(unseen[:-1].mean()), float(unseen[-1].mean())
-        cut = inside > _LIMITS.unseen_area or boundary > _LIMITS.unseen_boundary
-        return max(inside, boundary / 2) if cut else 0.0
-
-    # Fluid inside the gland is as black as the surround, yet in view.
-    return share(frame) and share(Frame(ndimage.binary_fill_holes(frame.levels), frame.mm_to_index))

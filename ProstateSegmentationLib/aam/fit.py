@@ -66,6 +66,8 @@ class Fitter:
             for place in places:
                 contour = self.search.from_click(view, place)
                 click = None if click_lps is None else complex(place)
+                if click is None:  # a fit knows the centre better than the scout
+                    contour = self.search.from_click(view, contour.mean())
                 fit = Fit(turned, number, view, contour, self.model.judge(view, contour), click)
                 fits.append((fit.verdict.gland * fit.verdict.dice * chances[quarters] ** 0.25, fit))
                 if fit.verdict.merit > _CONVINCING:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.special import expit
 
 from ..arrays import Array
 from ..cases import Progress
@@ -14,18 +13,23 @@ from ..learning.network import Network, softmax
 from ..learning.optimizer import Optimizer
 from ..shape.contour import as_points, contains, overlap, radius
 from . import scout
-from .judge import ZOOM, Judge, View
+from .judge import ZOOM, Judge, View, hidden_share, logistic
 from .model import Search
 from .picture import Picture
 from .regression_training import click_near
 from .shapes import LANDMARKS
 from .strips import HEARD, hearing, strips
 from .supply import Source, Supply
-from .textures import Texture
 
 _SCOUT_PICTURES, _SCOUT_POINTS = 12, 4
-_JUDGE_BATCH, _JUDGE_FRESH = 32, 8  # a fit costs several steps of learning, so each is used four times
-_VIEW_SHARES = {View.AXIAL: 0.55, View.SAGITTAL: 0.17, View.NO_GLAND: 0.2, View.NOT_ULTRASOUND: 0.08}
+_JUDGE_BATCH, _JUDGE_FRESH = 32, 12  # a fit costs more than learning from it, so each is used a few times
+_VIEW_SHARES = {
+    View.AXIAL: 0.5,
+    View.SAGITTAL: 0.2,
+    View.NO_GLAND: 0.17,
+    View.NOT_ULTRASOUND: 0.06,
+    View.TURNED: 0.07,
+}
 _ON_GLAND = 0.35  # Dice below which a contour is on something else
 
 
@@ -69,7 +73,7 @@ def _scout_slope(inside: Array, near: Array, shifts: Array, quarters: Array, out
     """Of cross-entropy for inside and down, and of Huber's loss for the centre."""
     votes = outputs.reshape(len(outputs), -1) @ scout.POOLING
     slopes = [
-        expit(votes[:, 0]) - inside,
+        logistic(votes[:, 0]) - inside,
         2 * np.clip(votes[:, 1:3] - shifts, -0.5, 0.5) * near[:, None],
         softmax(votes[:, 3:]) - np.eye(4)[quarters],
     ]
@@ -78,7 +82,7 @@ def _scout_slope(inside: Array, near: Array, shifts: Array, quarters: Array, out
 
 def as_judge(network: Network) -> Network:
     """A network over strips, with the judge's outputs in place of its own."""
-    last = np.zeros((network.place.shape[1], len(View) + 1), np.float32)
+    last = np.zeros((network.place.shape[1], len(View) + 2), np.float32)
     return replace(network, weights=(*network.weights[:-1], last), biases=(*network.biases[:-1], last[0]))
 
 
@@ -89,44 +93,54 @@ def train_judge(
     """On what the search really does with good pictures, bad pictures and bad clicks."""
     supplies = {view: supply for view in View if (supply := Supply(sources, view, rng)).examples}
     shares = np.array([_VIEW_SHARES[view] for view in supplies])
-    search, optimizer = replace(search, sizes=(1.0,)), Optimizer(start.network, steps, rate)
-    fits: deque[tuple[Array, View, float]] = deque(maxlen=3000)
+    optimizer = Optimizer(start.network, steps, rate)
+    fits: deque[tuple[Array, View, Array]] = deque(maxlen=4000)
     for step in range(steps):
         if step % 10 == 0:
             progress(step / steps, "Learning when to doubt")
-        for view in map(View, rng.choice(list(supplies), _JUDGE_FRESH, p=shares / shares.sum())):
-            fits.append(_fit(search, *supplies[view].draw(), view, start.texture, rng))
-        inputs, views, dice = map(
+        views = list(map(View, rng.choice(list(supplies), _JUDGE_FRESH, p=shares / shares.sum())))
+        turns = [complex(rng.choice([1j, -1, -1, -1j])) if view == View.TURNED else 1 for view in views]
+        pictures, truths = zip(
+            *(supplies[v].draw(turn) for v, turn in zip(views, turns, strict=True)), strict=True
+        )
+        contours = _searched(search, pictures, np.stack(truths), rng)
+        inputs = strips(pictures, contours, ZOOM, start.texture)
+        for seen, picture, contour, truth, view in zip(
+            inputs, pictures, contours, truths, views, strict=True
+        ):
+            dice = overlap(contour, truth)
+            missed = view in (View.AXIAL, View.SAGITTAL) and dice < _ON_GLAND
+            fits.append(
+                (seen, View.NO_GLAND if missed else view, np.array([dice, hidden_share(picture, truth)]))
+            )
+        batch, *wanted = map(
             np.array, zip(*(fits[n] for n in rng.integers(len(fits), size=_JUDGE_BATCH)), strict=True)
         )
-        optimizer.step(inputs, partial(_judge_slope, views, dice), hearing())
+        optimizer.step(batch, partial(_judge_slope, *wanted), hearing())
     return Judge(optimizer.finished(), start.texture)
 
 
-def _fit(
-    search: Search, picture: Picture, truth: Array, view: View, texture: Texture, rng: np.random.Generator
-) -> tuple[Array, View, float]:
-    """The judge's inputs for one search, and the view and Dice that it should answer with."""
-    draw, centre = rng.uniform(), truth.mean()
-    if draw < 0.12:
-        contour = search.from_click(picture, centre + rng.uniform(1, 2.5) * (rng.choice(truth) - centre))
-    elif draw < 0.4:
-        contour = search.from_contour(picture, truth * np.exp(rng.normal(0, 0.15)))
+def _searched(search: Search, pictures: Sequence[Picture], truths: Array, rng: np.random.Generator) -> Array:
+    """Contours from good clicks and clicks beside the gland, or from the frame before; a few are spoiled."""
+    count = len(truths)
+    if rng.uniform() < 0.25:
+        contours = search.run(pictures, truths * np.exp(rng.normal(0, 0.15, (count, 1))), near=True)
     else:
-        contour = search.from_click(picture, click_near(truth, 4.0, rng))
-    if rng.uniform() < 0.15:  # as a weaker search, or a user's points, may leave it
-        contour = contour * np.exp(rng.normal(0, 0.2)) + complex(*rng.normal(0, 4, 2))
-    dice = overlap(contour, truth)
-    if view in (View.AXIAL, View.SAGITTAL) and dice < _ON_GLAND:
-        view = View.NO_GLAND
-    return strips([picture], contour[None], ZOOM, texture)[0], view, dice
+        clicks = [
+            rng.uniform(1, 2.5) * rng.choice(truth) if rng.uniform() < 0.15 else click_near(truth, 4.0, rng)
+            for truth in truths
+        ]
+        contours = search.run(pictures, np.add.outer(clicks, search.shapes.mean))
+    # As a weaker search, or a user's points, may leave them.
+    scale, across, down = rng.normal(size=(3, count, 1)) * (rng.uniform(size=(count, 1)) < 0.15)
+    return contours * np.exp(0.2 * scale) + 4 * (across + 1j * down)
 
 
-def _judge_slope(views: Array, dice: Array, outputs: Array) -> Array:
-    """Of cross-entropy for both. Dice varies little, so its loss is weighted up."""
+def _judge_slope(views: Array, shares: Array, outputs: Array) -> Array:
+    """Of cross-entropy for all. Dice and the hidden share vary little, so their loss is weighted up."""
     logits = outputs.mean(axis=1)
     slopes = [
-        softmax(logits[:, :-1]) - np.eye(len(View))[views],
-        8 * (expit(logits[:, -1]) - dice) * (views == View.AXIAL),
+        softmax(logits[:, :-2]) - np.eye(len(View))[views],
+        8 * (logistic(logits[:, -2:]) - shares) * (views == View.AXIAL)[:, None],
     ]
     return np.repeat(np.column_stack(slopes)[:, None], LANDMARKS, axis=1) / (len(outputs) * LANDMARKS)

@@ -13,6 +13,7 @@ from .strips import hearing, strips, with_mirror_images
 from .textures import Texture
 
 ZOOM = 1.25  # wide enough to take in the probe and the tissue round the gland
+_RINGS = np.sqrt(np.linspace(0.05, 0.95, 10))[:, None]  # of equal area
 
 
 class View(IntEnum):
@@ -22,13 +23,15 @@ class View(IntEnum):
     SAGITTAL = 1
     NO_GLAND = 2
     NOT_ULTRASOUND = 3
+    TURNED = 4  # axial, but upside down or on its side
 
 
 class Verdict(NamedTuple):
-    """The chance of each ``View``, and the Dice to expect if the view is axial."""
+    """The chance of each ``View``, and if axial, the Dice to expect and the gland's share out of view."""
 
     views: Array
     dice: float
+    hidden: float
 
     @property
     def gland(self) -> float:
@@ -43,7 +46,7 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """A network over the strips. Its mean outputs are logits: one for each view, then one for Dice."""
+    """A network over the strips. Its mean outputs are logits: of each view, Dice and the hidden share."""
 
     network: Network
     texture: Texture
@@ -51,4 +54,16 @@ class Judge:
     def __call__(self, picture: Picture, contour: Array) -> Verdict:
         inputs = with_mirror_images(strips([picture], contour[None], ZOOM, self.texture))
         logits = self.network(inputs, hearing()).mean(axis=(0, 1))
-        return Verdict(softmax(logits[:-1]), float(1 + np.tanh(logits[-1] / 2)) / 2)
+        return Verdict(softmax(logits[:-2]), *logistic(logits[-2:]).tolist())
+
+
+def logistic(logits: Array) -> Array:
+    """Chances from log-odds."""
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def hidden_share(picture: Picture, contour: Array) -> float:
+    """How much of the contour's area lies beyond the field of view."""
+    centre = contour.mean()
+    unseen = 1 - picture.sample(centre + _RINGS * (contour - centre))[1]
+    return float(np.average(unseen.mean(axis=0), weights=np.abs(contour - centre) + 1e-6))

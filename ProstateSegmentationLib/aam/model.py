@@ -1,9 +1,9 @@
 """What a 2D model file holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import ClassVar
-
-import numpy as np
 
 from ..arrays import Array
 from ..io.model_file import Card
@@ -22,25 +22,29 @@ from .textures import Texture
 class Search:
     """The multi-resolution search that both presets run. They differ in their levels' texture and update.
 
-    sizes: multiples of the mean contour that the search starts from; their fits are averaged.
+    again_mm: a fit whose centre lies farther than this from the click is repeated from that centre.
     """
 
     shapes: ShapeModel
     levels: tuple[AppearanceLevel | RegressionLevel, ...]
-    sizes: tuple[float, ...] = (1.0,)
+    again_mm: float = inf
 
     def from_click(self, picture: Picture, click: complex) -> Array:
         """The contour of the gland round a position."""
-        return self._run(picture, click + np.outer(self.sizes, self.shapes.mean), 0)
+        contours = self.run([picture], click + self.shapes.mean[None])
+        if abs(contours.mean() - click) > self.again_mm:
+            contours = self.run([picture], contours.mean() + self.shapes.mean[None])
+        return contours[0]
 
     def from_contour(self, picture: Picture, contour: Array) -> Array:
         """The same from a contour that is nearly right, as a neighbouring frame's is."""
-        return self._run(picture, contour[None], 1)
+        return self.run([picture], contour[None], near=True)[0]
 
-    def _run(self, picture: Picture, contours: Array, first: int) -> Array:
-        for level in self.levels[first:]:
-            contours = level.search(self.shapes, picture, contours)
-        return contours.mean(axis=0)
+    def run(self, pictures: Sequence[Picture], contours: Array, near: bool = False) -> Array:
+        """From (n, LANDMARKS) contours, one in each picture. If ``near``, skip the coarsest level."""
+        for level in self.levels[near:]:
+            contours = level.search(self.shapes, pictures, contours)
+        return contours
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +67,12 @@ class CascadeModel:
     network: Network
     texture: Texture
     zooms: tuple[float, ...]
-    sizes: tuple[float, ...]
+    again_mm: float = 5.0  # the search leans on its start, and any careful click is this near the centre
 
     @property
     def search(self) -> Search:
         levels = tuple(RegressionLevel(self.network, self.texture, zoom) for zoom in self.zooms)
-        return Search(self.shapes, levels, self.sizes)
+        return Search(self.shapes, levels, self.again_mm)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from ..shape.contour import as_contour, as_points, filled
 from .picture import STEP_MM, Picture
 
 _REACH_MM = 85.0  # round a click: the largest gland, and the tissue that the search looks at beyond it
+_FINEST_MM = 0.25  # no probe resolves less, so pixels between are skipped and size costs no time
 _FRAGMENT = 0.15  # a patch this much smaller than the fan is text, a ruler or a grey scale
 
 
@@ -104,14 +105,23 @@ class Planes:
     def picture(self, number: int, near: complex | None = None) -> Picture:
         """One plane's working image: all of it, or what matters to a gland near that position."""
         center = None if near is None else np.array([near.real, near.imag])
-        to_mm = homogeneous(np.diag(self.spacing_mm[:2]))
-        frame = working_frame(self.arranged(self.scan.pixels)[number], to_mm, STEP_MM, center, _REACH_MM)
-        return Picture(Frame(_without_fragments(frame.levels), frame.mm_to_index))
+        pixels = self.arranged(self.scan.pixels)[number]
+        every = np.maximum(_FINEST_MM / self.spacing_mm[:2], 1).astype(int)
+        first = (np.array(pixels.shape[::-1]) - 1) % every // 2
+        to_mm = homogeneous(np.diag(every * self.spacing_mm[:2]), first * self.spacing_mm[:2])
+        frame = working_frame(
+            pixels[first[1] :: every[1], first[0] :: every[0]], to_mm, STEP_MM, center, _REACH_MM
+        )
+        return Picture(Frame(_one_fan(frame.levels), frame.mm_to_index))
 
 
-def _without_fragments(levels: Array) -> Array:
-    patches, count = ndimage.label(levels)
-    if count < 2:
-        return levels
+def _one_fan(levels: Array) -> Array:
+    """Without small patches round the fan, and with small holes in it, which are fluid, as black echoes."""
+    patches, _ = ndimage.label(levels)
     sizes = np.bincount(patches.ravel())
-    return levels * (sizes >= _FRAGMENT * sizes[1:].max())[patches]
+    small = _FRAGMENT * sizes[1:].max(initial=0)
+    levels = levels * (sizes >= small).take(patches)
+    gaps, _ = ndimage.label(levels == 0)
+    holes = np.bincount(gaps.ravel()) < small
+    holes[0] = holes[gaps[[0, -1]]] = holes[gaps[:, [0, -1]]] = False
+    return levels + holes.take(gaps)

@@ -1,5 +1,6 @@
 """The default update rule: cascaded regression from each landmark's strip to its offset."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,9 +29,9 @@ class RegressionLevel:
     texture: Texture
     zoom: float
 
-    def search(self, shapes: ShapeModel, picture: Picture, contours: Array) -> Array:
+    def search(self, shapes: ShapeModel, pictures: Sequence[Picture], contours: Array) -> Array:
         """One step for each of (n, LANDMARKS) contours, averaged with the mirrored picture's."""
-        inputs = with_mirror_images(strips([picture], contours, self.zoom, self.texture))
+        inputs = with_mirror_images(strips(pictures, contours, self.zoom, self.texture))
         plain, other = np.split(softmax(self.network(inputs, hearing())), 2)
         return moved(shapes, contours, (plain + other[:, MIRROR]) / 2, self.zoom)
 

@@ -81,7 +81,7 @@ def train_cascade(
         outputs = optimizer.step(inputs, partial(_slope, wanted), hearing())
         contours[batch] = moved(shapes, now, softmax(outputs), zoom)
         levels[batch] += 1
-    return CascadeModel(shapes, optimizer.finished(), settings.texture, settings.zooms, settings.sizes)
+    return CascadeModel(shapes, optimizer.finished(), settings.texture, settings.zooms)
 
 
 def _start(

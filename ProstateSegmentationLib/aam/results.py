@@ -62,7 +62,7 @@ class Reporter:
             area_mm2=float(area_mm2),
             calipers_lps=calipers,
             confidence=confidence,
-            warnings=[*scan.notes, *[TURNED] * turned, *warnings],
+            warnings=list(dict.fromkeys([*scan.notes, *[TURNED] * turned, *warnings])),
             center_lps=centre if self.center_lps is None else self.center_lps,
             boundary_lps=self.boundary_lps,
             method=self.fitter.model.method,

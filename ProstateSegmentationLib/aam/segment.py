@@ -17,31 +17,32 @@ from .doubts import ABSENT, OFF_PLANE, doubts
 from .fit import Fit, Fitter
 from .planes import Planes
 from .results import Reporter, curve_of, landmarks_of
-from .tracking import whole_cine, whole_gland
-
-_CUT_END = 0.6  # of the widest slice's area: a volume that ends on more has cut the gland short
+from .tracking import whole_cine
 
 
 def segment_planes(request: Request, stack: bool) -> Result:
     """See ``api.segment``. A cine's contour and measurements are those of the clicked frame."""
-    fitter, planes = Fitter.of(request), _planes(request)
+    fitter = Fitter.of(request)
     reporter = Reporter(fitter, request.center_lps, request.boundary_lps)
+    if stack:
+        return _stack(reporter, request)
+    planes = _planes(request)
     if request.scan.kind == "cine":
         return _cine(reporter, planes, request.frame or 0)
     fit = fitter.asked_for(planes, request.center_lps)
-    if stack:
-        return _stack(reporter, fit)
     fit, curve, warnings = _corrected(fitter, fit, request.boundary_lps)
     return reporter.of_curves(fit.planes, {fit.number: curve}, fit.verdict.merit, warnings)
 
 
 def track_planes(request: Request) -> list[Result]:
     """See ``api.track``. A volume's results follow the index of its axial axis."""
-    fitter, planes = Fitter.of(request), _planes(request)
+    fitter = Fitter.of(request)
     reporter = Reporter(fitter, request.center_lps, request.boundary_lps)
     if request.scan.kind == "volume":
-        fits = {fit.number: fit for fit in whole_gland(fitter, fitter.asked_for(planes, request.center_lps))}
+        slices, _ = _slices(fitter, request)
+        planes, fits = slices[0].planes, {fit.number: fit for fit in slices}
     else:
+        planes = Planes.of(request.scan)
         fits = whole_cine(fitter, planes, request.center_lps, request.frame or 0)
     return [reporter.of_frame(planes, number, fits.get(number)) for number in range(len(planes))]
 
@@ -91,20 +92,24 @@ def _through_points(fits: Sequence[Fit], boundary_lps: Array) -> tuple[Array, li
     return curves, warnings
 
 
-def _stack(reporter: Reporter, start: Fit) -> Result:
-    planes = start.planes
-    fits = whole_gland(reporter.fitter, start, planes.locate(reporter.boundary_lps)[1].tolist())
-    curves, missed = _through_points(fits, reporter.boundary_lps)
-    areas = np.abs(area(curves))
-    warnings = doubts(start) + missed
-    ends = [areas[n] / areas.max() for n in (0, -1) if fits[n].number in (0, len(planes) - 1)]
-    if max(ends, default=0) > _CUT_END:
-        # As for a ball, whose cap beyond a section of that share of the largest is this much of it.
-        heights = 1 - np.sqrt(1 - np.array(ends))
-        warnings.append(doubt.out_of_view(min(float(np.sum(heights**2 * (3 - heights) / 4)), 0.9)))
-    confidence = float(np.average([fit.verdict.merit for fit in fits], weights=areas))
+def _slices(fitter: Fitter, request: Request) -> tuple[list[Fit], float]:
+    """A volume's fits from end to end, and the 3D model's confidence. Its warnings join the scan's notes."""
+    from .stack import guide_for, whole_gland
+
+    guide = guide_for(request)
+    scan = replace(request.scan, to_patient=guide.to_patient, notes=tuple(guide.warnings))
+    return whole_gland(fitter, Planes.of(scan), guide), guide.confidence
+
+
+def _stack(reporter: Reporter, request: Request) -> Result:
+    fits, confidence = _slices(reporter.fitter, request)
+    planes, widest = fits[0].planes, max(fits, key=lambda fit: area(fit.contour))
+    curves, missed = _through_points(fits, request.boundary_lps)
     return reporter.of_stack(
-        planes, {fit.number: curve for fit, curve in zip(fits, curves, strict=True)}, confidence, warnings
+        planes,
+        {fit.number: curve for fit, curve in zip(fits, curves, strict=True)},
+        confidence,
+        missed + doubts(widest) * (not planes.scan.notes),
     )
 
 
@@ -121,15 +126,15 @@ def _cine(reporter: Reporter, planes: Planes, clicked: int) -> Result:
             frames_of[warning].append(number)
     if len(fits) < len(planes):
         frames_of[ABSENT] = [number for number in range(len(planes)) if number not in fits]
-    warnings = [f"{_frames(numbers)} of {len(planes)}: {warning}" for warning, numbers in frames_of.items()]
+    warnings = [f"{_frames(numbers)}: {warning}" for warning, numbers in frames_of.items()]
     confidence = float(np.mean([fit.verdict.merit for fit in fits.values()] or 0))
     return reporter.of_curves(shown, curves, confidence, warnings)
 
 
 def _frames(numbers: list[int]) -> str:
-    """Such as "Frames 1-4, 9", counted from one as scanners do."""
+    """Such as "Frames 0-3, 8", counted from zero as everywhere else."""
     runs = [
-        [number + 1 for _, number in run]
+        [number for _, number in run]
         for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
     ]
     listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else f"{run[0]}" for run in runs[:6])

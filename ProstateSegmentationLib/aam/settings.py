@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from .textures import INTENSITY, Texture
+from .textures import Texture
 
 _UNIFORM = Texture("uniform")
+_RANKS = Texture("riu2", 8, 4.0)
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,6 @@ class PaperSettings:
     steps_mm: tuple[float, ...] = (3.2, 2.0, 1.3, 0.8)  # four levels, down to the working image's own pixels
     variance: float = 0.95  # that each PCA keeps
     max_modes: int = 30  # speckle never reaches that variance, and its modes only slow the search
-    reach: float = 1.0  # of the warp, in contours: the paper models the gland's inside alone
     examples: int = 1200  # more do not change the modes
     perturbed: int = 150  # examples that the Jacobian is averaged over
 
@@ -24,9 +24,8 @@ class PaperSettings:
 class CascadeSettings:
     """Sized so that the bundled model trains in minutes on one core."""
 
-    texture: Texture = INTENSITY
+    texture: Texture = _RANKS  # beside the echoes; unlike them, the same under any gain or grey map
     zooms: tuple[float, ...] = (1.5, 1.2, 1.0, 1.0)  # the first reaches the boundary of a 200 mL gland
-    sizes: tuple[float, ...] = (0.8, 1.0, 1.25)  # starts inside and outside a false edge
     modes: int = 24  # reproduce a contour to well under a pixel
     width: int = 96
     blocks: int = 3
@@ -51,5 +50,5 @@ class Schedule:
         return Schedule(cascade, scout, judge, self.rate)
 
 
-FROM_SCRATCH = Schedule(cascade=6000, scout=2000, judge=1200, rate=4e-3)
-ADAPTING = Schedule(cascade=800, scout=200, judge=250, rate=1e-3)  # gently: the site has few patients
+FROM_SCRATCH = Schedule(cascade=17000, scout=6000, judge=3000, rate=6e-3)
+ADAPTING = Schedule(cascade=600, scout=150, judge=150, rate=1e-3)  # gently: the site has few patients

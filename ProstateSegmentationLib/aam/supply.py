@@ -29,7 +29,7 @@ class Supply:
     def __init__(
         self, sources: Sequence[Source], view: View, rng: np.random.Generator, augment: bool = True
     ) -> None:
-        based_on = View.AXIAL if view == View.NOT_ULTRASOUND else view
+        based_on = View.AXIAL if view in (View.NOT_ULTRASOUND, View.TURNED) else view
         groups = [([e for e in source.examples if e.view == based_on], source.share) for source in sources]
         self.examples = [example for group, _ in groups for example in group]
         self._ends = np.cumsum([share / len(group) for group, share in groups for _ in group])

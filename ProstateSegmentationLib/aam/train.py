@@ -7,6 +7,7 @@ import numpy as np
 
 from ..cases import Case, Progress
 from ..io.model_file import Card, load_model
+from ..learning.network import Network
 from ..messages import Refusal
 from .appearance_training import train_paper
 from .bundled import simulated_2d_cases
@@ -15,12 +16,14 @@ from .guard_training import as_judge, train_judge, train_scout, untrained_scout
 from .judge import Judge, View
 from .model import AamModel
 from .regression_training import train_cascade, untrained_network, with_texture
+from .scout import Scout
 from .settings import ADAPTING, FROM_SCRATCH, CascadeSettings, PaperSettings
 from .supply import Source
 from .textures import parse_texture
 
 _REHEARSED_PATIENTS = 80  # simulated ones, so that adapting to a few cases forgets no other kind of gland
 _REHEARSAL_WORTH = 3.0  # as many site patients as this would be drawn equally often
+_BUNDLED_WORTH = 2.0  # as many site patients as this move the weights half way from the bundled ones
 _FULL_EFFORT_PATIENTS = 400  # fewer are learned by heart sooner
 
 
@@ -48,10 +51,12 @@ def train(
     if bundled is None or bundled.default is None:
         schedule = FROM_SCRATCH.times(effort * min(patients / _FULL_EFFORT_PATIENTS, 1) ** 0.5)
         network, scout_network = untrained_network(rng, cascade_settings), untrained_scout(rng)
+        share = 1.0
     else:
         schedule = ADAPTING.times(effort * max(patients / 5, 1) ** 0.5)
         network = with_texture(bundled.default.network, bundled.default.texture, cascade_settings.texture)
         scout_network = bundled.scout.network
+        share = patients / (patients + _BUNDLED_WORTH)
         rehearsed = simulated_2d_cases(max(round(_REHEARSED_PATIENTS * min(effort, 1)), 8), volumes=False)
         sources.append(Source(gather(rehearsed, rng, part(0.15, 0.2)), _REHEARSAL_WORTH / patients))
 
@@ -61,11 +66,19 @@ def train(
         search = paper.search
     if preset != "paper":
         default = train_cascade(
-            sources, network, cascade_settings, schedule.cascade, schedule.rate, rng, part(0.25, 0.75)
+            sources, network, cascade_settings, schedule.cascade, schedule.rate, rng, part(0.25, 0.7)
         )
+        default = replace(default, network=_between(network, default.network, share))
         search, network = default.search, default.network
     # A new judge starts from the cascade, which has already learned what a boundary looks like.
-    judge = bundled.judge if bundled else Judge(as_judge(network), cascade_settings.texture)
-    judge = train_judge(sources, judge, search, schedule.judge, schedule.rate / 2, rng, part(0.75, 0.9))
+    start = bundled.judge if bundled else Judge(as_judge(network), cascade_settings.texture)
+    judge = train_judge(sources, start, search, schedule.judge, schedule.rate / 2, rng, part(0.7, 0.9))
+    judge = replace(judge, network=_between(start.network, judge.network, share))
     scout = train_scout(sources, scout_network, schedule.scout, schedule.rate, rng, part(0.9, 1))
-    return AamModel(card, scout, judge, default, paper)
+    return AamModel(card, Scout(_between(scout_network, scout.network, share)), judge, default, paper)
+
+
+def _between(start: Network, trained: Network, share: float) -> Network:
+    """That share of the way, which keeps what a site's patients have in common and little of their quirks."""
+    pairs = zip(start.parameters, trained.parameters, strict=True)
+    return trained.with_parameters([old + share * (new - old) for old, new in pairs], np.float16)

@@ -40,14 +40,33 @@ def mirrored(contour: Array) -> Array:
 
 def outline(mask: Array, spacing_mm: Array) -> Array:
     """The boundary of a mask's largest piece, in mm from its first pixel. ``spacing_mm`` is (x, y)."""
-    from skimage.measure import find_contours
-
     (box,) = ndimage.find_objects(mask.astype(np.uint8))
     # Smoothing takes out the pixels' staircase, which would lengthen slanting stretches.
     smooth = ndimage.gaussian_filter(np.pad(mask[box], 3).astype(np.float32), 0.7)
-    pieces = [as_contour(line[:-1, ::-1]) for line in find_contours(smooth, min(0.5, smooth.max() / 2))]
-    largest = max(pieces, key=lambda piece: abs(area(piece))) + complex(box[1].start - 3, box[0].start - 3)
-    return as_contour(as_points(largest if area(largest) > 0 else largest[::-1]) * spacing_mm)
+    line = isoline(smooth, min(0.499, smooth.max() / 2)) + complex(box[1].start - 3, box[0].start - 3)
+    return as_contour(as_points(line) * spacing_mm)
+
+
+def isoline(image: Array, level: float) -> Array:
+    """The largest contour at that level, as column + i row, of an image whose border lies below it."""
+    from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+    from vtkmodules.vtkCommonDataModel import vtkImageData
+    from vtkmodules.vtkFiltersCore import vtkFlyingEdges2D, vtkStripper
+
+    grid, edges, lines = vtkImageData(), vtkFlyingEdges2D(), vtkStripper()
+    grid.SetDimensions(image.shape[1], image.shape[0], 1)
+    grid.GetPointData().SetScalars(numpy_to_vtk(image.ravel(), deep=True))
+    edges.SetInputData(grid)
+    edges.SetValue(0, level)
+    lines.SetInputConnection(edges.GetOutputPort())
+    lines.SetMaximumLength(lines.GetMaximumLengthMaxValue())
+    lines.Update()
+    points, cells = vtk_to_numpy(lines.GetOutput().GetPoints().GetData()), lines.GetOutput().GetLines()
+    loops = np.split(vtk_to_numpy(cells.GetConnectivityArray()), vtk_to_numpy(cells.GetOffsetsArray())[1:-1])
+    largest = max(
+        (as_contour(points[loop[:-1]].astype(float)) for loop in loops), key=lambda loop: abs(area(loop))
+    )
+    return largest if area(largest) > 0 else largest[::-1]
 
 
 def landmarks(contour: Array, count: int) -> Array:
@@ -97,19 +116,16 @@ def offsets_to(target: Array, points: Array, directions: Array) -> Array:
 
 def filled(contour: Array, shape: tuple[int, ...]) -> Array:
     """A uint8 mask of the pixels whose centres lie inside a contour given as column + i row."""
-    mask = np.zeros(shape, np.uint8)
-    low = np.clip(np.ceil(as_points(contour).min(axis=0)), 0, shape[::-1]).astype(int)
-    high = np.clip(np.ceil(as_points(contour).max(axis=0)), 0, shape[::-1]).astype(int)
+    rows = np.arange(max(int(contour.imag.min()), 0), min(int(contour.imag.max()) + 1, shape[0]))
     start, end = contour, np.roll(contour, -1)
-    rows = np.arange(low[1], high[1])
     row, edge = np.nonzero((start.imag <= rows[:, None]) != (end.imag <= rows[:, None]))
     run = (end - start)[edge]
-    crossing = start.real[edge] + (rows[row] - start.imag[edge]) * run.real / run.imag
-    column = np.clip(np.ceil(crossing), low[0], high[0]).astype(int) - low[0]
-    winding = np.zeros((len(rows), high[0] - low[0] + 1), np.int8)
-    np.add.at(winding, (row, column), np.where(run.imag < 0, 1, -1).astype(np.int8))
-    mask[low[1] : high[1], low[0] : high[0]] = np.cumsum(winding[:, :-1], axis=1, dtype=np.int8) != 0
-    return mask
+    crossings = start.real[edge] + (rows[row] - start.imag[edge]) * run.real / run.imag
+    stops = np.sort(rows[row] * shape[1] + np.clip(np.ceil(crossings), 0, shape[1]).astype(int))
+    mask = np.zeros(shape[0] * shape[1], np.uint8)
+    for first, last in stops.reshape(-1, 2).tolist():
+        mask[first:last] = 1
+    return mask.reshape(shape)
 
 
 def contains(contour: Array, point: complex) -> bool:

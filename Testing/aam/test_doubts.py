@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage import data
+
+import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.aam.doubts import SAGITTAL
+from ProstateSegmentationLib.simulation import simulate_frame
+from Testing.benchmarks.aam.doubt import beside_the_gland, clicked_in_the_middle, half_in_view
+from Testing.benchmarks.samples import score
+
+NOISE = np.random.default_rng(0).uniform(0, 255, (300, 360))
+
+
+@pytest.mark.parametrize("click", [None, (20, 20)])
+@pytest.mark.parametrize("level", [0, 128])
+def test_a_blank_image_is_refused(frame, level, click):
+    with pytest.raises(psl.Refusal, match="blank"):
+        psl.segment(replace(frame.scan, pixels=np.full_like(frame.scan.pixels, level)), click)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("click", [True, False])
+@pytest.mark.parametrize(
+    "pixels",
+    [
+        NOISE,
+        ndimage.gaussian_filter(NOISE, 6),
+        data.camera(),
+        data.coins(),
+        np.indices((300, 360))[1],
+        NOISE[:3, :2],
+    ],
+    ids=["noise", "clouds", "photograph", "coins", "ramp", "six pixels"],
+)
+def test_what_is_no_scan_never_gives_a_clean_result(pixels, click, preset):
+    assert score(clicked_in_the_middle(pixels, 0.25), click=click, preset=preset)["warnings"]
+
+
+def test_a_click_outside_the_fan_is_refused(frame):
+    padded = replace(
+        frame.scan, pixels=np.pad(frame.scan.pixels, 60, constant_values=frame.scan.pixels[-1, 0])
+    )
+    with pytest.raises(psl.Refusal, match="outside the ultrasound fan") as refusal:
+        psl.segment(padded, (3, 3))
+    assert refusal.value.remedy == "click"
+
+
+def test_a_click_outside_the_gland_is_doubted(frames):
+    assert all(score(each, beside_the_gland(each))["warnings"] for each in frames)
+
+
+def test_half_a_gland_is_doubted(frames):
+    assert all(score(half_in_view(each))["warnings"] for each in frames)
+
+
+def test_a_black_cyst_is_not_taken_for_the_surround(frame):
+    x, y = frame.scan.ijk(frame.center_lps)[:2]
+    rows, columns = np.indices(frame.mask.shape)
+    pixels = np.where(np.hypot(columns - x, rows - y) * 0.35 < 9, frame.scan.pixels[-1, 0], frame.scan.pixels)
+    result = psl.segment(replace(frame.scan, pixels=pixels), frame.center_lps)
+    assert not any("field of view" in warning for warning in result.warnings)
+
+
+def test_sagittal_frames_are_named_as_such():
+    rows = [score(simulate_frame(100_000 + n, plane="sagittal", pixel_mm=0.5, clear=True)) for n in range(10)]
+    assert sum(SAGITTAL in row["warnings"] for row in rows) >= 8
+
+
+def test_the_readers_notes_are_passed_on(frame):
+    assert psl.segment(replace(frame.scan, notes=("A note.",)), frame.center_lps).warnings[0] == "A note."

@@ -1,0 +1,54 @@
+"""What each of the default's improvements is worth, by leaving it out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ProstateSegmentationLib.aam.model import AamModel
+from ProstateSegmentationLib.aam.regression_training import train_cascade, untrained_network
+from ProstateSegmentationLib.aam.settings import FROM_SCRATCH, CascadeSettings
+from ProstateSegmentationLib.aam.supply import Source
+from ProstateSegmentationLib.aam.textures import INTENSITY
+from ProstateSegmentationLib.io.model_file import load_model
+
+from ..markdown import header, line
+from ..samples import DEGRADATIONS, column, score
+from .samples import quiet, real_slices, simulated_examples, simulated_frames
+
+_SHORT = 2500  # steps, so that the table takes minutes
+
+
+def row(name, **options):
+    def mean_dice(frames, off_mm=0):
+        shifts = off_mm * np.exp(2.4j * np.arange(len(frames)))
+        pairs = zip(frames, shifts, strict=True)
+        return column([score(each, (z.real, z.imag), **options) for each, z in pairs]).mean()
+
+    real, simulated = real_slices(), simulated_frames()
+    degraded = [degrade(each) for degrade in DEGRADATIONS.values() for each in real]
+    line(
+        name, *map(mean_dice, (real, degraded, simulated)), mean_dice(4 * real, 10), mean_dice(simulated, 10)
+    )
+
+
+def retrained(**changes):
+    rng, settings = np.random.default_rng(0), CascadeSettings(**changes)
+    network, sources = untrained_network(rng, settings), [Source(simulated_examples())]
+    cascade = train_cascade(sources, network, settings, _SHORT, FROM_SCRATCH.rate, rng, quiet)
+    return replace(load_model(AamModel), default=cascade)
+
+
+if __name__ == "__main__":
+    bundled = load_model(AamModel)
+    header("mid-gland Dice", "real", "real, degraded", "simulated", "real, 10 mm off", "simulated, 10 mm off")
+    row("mean contour at the click", blind=True)
+    row("paper preset", preset="paper")
+    row("default")
+    for name, change in {
+        "with one level": {"zooms": bundled.default.zooms[:1]},
+        "without the second search": {"again_mm": np.inf},
+    }.items():
+        row(name, model=replace(bundled, default=replace(bundled.default, **change)))
+    row("default, trained briefly", model=retrained())
+    row("the same without LBP", model=retrained(texture=INTENSITY))
+    row("the same without augmentation", model=retrained(augment=False))
