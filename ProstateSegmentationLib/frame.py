@@ -11,6 +11,7 @@ import numpy as np
 from .arrays import Array, homogeneous, transform
 
 _CHUNK_VOXELS = 1 << 19  # converted to float at a time: fits the cache, and bounds the memory
+_BAND_ROWS = 12
 _BLIND_MM = 1.6  # a patch of surround is at least this wide; narrower ones are dark speckle
 _SECOND_SURROUND = 0.2  # of the rim within the first; no one level of echoes takes up so much
 
@@ -127,13 +128,28 @@ def _tent_filter(positions: Array, stride: float, size: int) -> tuple[slice, Arr
 def _filtered(pixels: Array, weights: list[Array]) -> Array:
     """Apply one matrix along each axis, a few slices at a time."""
     *deep, rows, columns = weights
+    row_bands = _bands(rows)
+
+    def in_plane(planes: Array) -> Array:
+        parts = [band @ planes[..., window, :].astype(np.float32) for window, band in row_bands]
+        return np.concatenate(parts, axis=-2) @ columns.T
+
     if not deep:
-        return rows @ pixels.astype(np.float32) @ columns.T
+        return in_plane(pixels)
     chunk = max(_CHUNK_VOXELS // pixels[0].size, 1)
-    planes = np.concatenate(
-        [rows @ pixels[k : k + chunk].astype(np.float32) @ columns.T for k in range(0, len(pixels), chunk)]
-    )
-    return np.tensordot(deep[0], planes, axes=1)
+    planes = np.concatenate([in_plane(pixels[k : k + chunk]) for k in range(0, len(pixels), chunk)])
+    return np.concatenate([np.tensordot(band, planes[window], axes=1) for window, band in _bands(deep[0])])
+
+
+def _bands(weights: Array) -> list[tuple[slice, Array]]:
+    """A filter's matrix a few rows at a time, each without the columns that it does not use."""
+    bands = []
+    for first in range(0, len(weights), _BAND_ROWS):
+        rows = weights[first : first + _BAND_ROWS]
+        used = np.flatnonzero(rows.any(axis=0))
+        window = slice(used[0], used[-1] + 1)
+        bands.append((window, rows[:, window]))
+    return bands
 
 
 def _levels(image: Array, step_mm: float) -> Array:
