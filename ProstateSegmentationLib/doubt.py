@@ -5,6 +5,10 @@ from .messages import Refusal
 NOT_ULTRASOUND = (
     "This does not look like a transrectal ultrasound of a prostate: check that the right image is chosen."
 )
+WRONG_AXES = (
+    "The probe does not seem to lie behind the gland in these axes, so the fit may be wrong: check the axes, "
+    "or give others with --orientation."
+)
 OFF_GLAND = "The click seems to lie outside the gland: click nearer its centre."
 NO_GLAND = "No prostate was found with certainty: click its centre."
 UNCLEAR = "The boundary is unclear in this scan: check it, and click on the true boundary where it is wrong."

@@ -7,25 +7,32 @@ from ..shape.pull import spread
 from ..shape.star import MIN_RADIUS_MM, Star
 
 TOLERANCE_MM = 0.5
-_REACH = 0.55  # radians: how far round the gland a fit's errors run together
+# In radians. A fit's errors run together as far as the first; the others make up what flat triangles cut off.
+_REACHES = (0.55, 0.3, 0.3)
+_STEEPEST = 2.0  # in log radius a radian: a steeper pull between two points overshoots beyond them
 
 
 def through(star: Star, points: Array) -> Star:
-    """The likeliest surface near this one that holds the (n, 3) points."""
-    directions = unit(points - star.center)
-    for _ in range(3):  # flat triangles cut the corner of each pull, which the next one makes up
-        ratios = np.log(
-            np.maximum(np.linalg.norm(points - star.center, axis=1), MIN_RADIUS_MM)
-            / star.radii_toward(directions)
-        )
-        pulled = star.radii * np.exp(
-            np.clip(spread(star.sphere.directions, directions, ratios, _REACH), -2, 2)
-        )
-        star = Star(star.center, pulled)
+    """The likeliest surface near this one that holds the (n, 3) points. Of two on a ray, the later counts."""
+    directions, radii = _polar(star, points)
+    pulls = np.log(radii / star.radii_toward(directions))
+    apart = np.linalg.norm(directions[:, None] - directions, axis=-1)
+    kept = ~np.triu(abs(pulls[:, None] - pulls) > _STEEPEST * apart, 1).any(axis=1)
+    directions, radii = directions[kept], radii[kept]
+    for reach in _REACHES:
+        pulls = np.log(radii / star.radii_toward(directions))
+        growth = spread(star.sphere.directions, directions, pulls, reach)
+        star = Star(star.center, star.radii * np.exp(np.clip(growth, -2, 2)))
     return star
 
 
 def misses_mm(star: Star, points: Array) -> Array:
     """How far each point lies from the surface, along its ray."""
+    directions, radii = _polar(star, points)
+    return abs(radii - star.radii_toward(directions))
+
+
+def _polar(star: Star, points: Array) -> tuple[Array, Array]:
     away = points - star.center
-    return abs(np.linalg.norm(away, axis=1) - star.radii_toward(unit(away)))
+    away[~away.any(axis=1), 0] = MIN_RADIUS_MM  # the centre itself lies on no one ray
+    return unit(away), np.maximum(np.linalg.norm(away, axis=1), MIN_RADIUS_MM)

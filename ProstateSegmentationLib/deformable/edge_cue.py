@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from ..arrays import Array
 from ..features import zernike
@@ -36,7 +35,8 @@ def edge_features(frame: Frame, star: Star, offsets_mm: Array) -> EdgeFeatures:
     )
 
     def neighbourhood(values: Array) -> Array:
-        return ndimage.uniform_filter1d(over_neighbours(values), 3, axis=1, mode="nearest")
+        ring, along = over_neighbours(values), np.arange(len(offsets_mm))
+        return ring.take(along[:, None] + [-1, 0, 1], axis=1, mode="clip").mean(axis=2)
 
     strength = np.einsum("roc,rc->ro", neighbourhood(zernike.edge_vectors(axial, coronal)), star.normals)
     distance = np.minimum(abs(axial.distance), abs(coronal.distance))

@@ -51,7 +51,7 @@ class Example:
 
     def varied(self, rng: np.random.Generator) -> "Example":
         """Another patient much like this one: mirrored, turned and stretched."""
-        turn = Rotation.from_rotvec(rng.normal(0, [0.12, 0.05, 0.08])).as_matrix()
+        turn = Rotation.from_rotvec(rng.normal(0, [0.13, 0.07, 0.1])).as_matrix()
         stretch = np.exp(rng.normal(0, 0.06, 3) + rng.normal(0, 0.06)) * [rng.choice([-1, 1]), 1, 1]
         return self.moved(turn * stretch)
 
@@ -61,23 +61,24 @@ Draw = Callable[[np.random.Generator], Example]
 
 
 class Distorted:
-    """A frame as another scanner might show it: its own grey map, uneven gain and a tighter field of view."""
+    """A frame as another scanner might show it: with its own grey map, gain and field of view."""
 
     def __init__(self, frame: Image, rng: np.random.Generator) -> None:
-        self._frame, self._rng = frame, rng
+        self._frame, self._seed = frame, rng.integers(1 << 62)
 
     def sample(self, points_mm: Array) -> tuple[Array, Array]:
-        rng = self._rng
+        rng = np.random.default_rng(self._seed)
         echo, seen = self._frame.sample(points_mm)
         planes = np.moveaxis(points_mm, -1, 0)
         echo = (echo + rng.uniform(0.01, 0.2)) ** float(np.exp(rng.normal(0, 0.35)))
         echo += float(echo.std()) * rng.uniform(0, 0.45) * waves(rng, planes, rng.uniform(20, 70), 5)
         if rng.uniform() < 0.3:
             echo = np.minimum(echo, float(echo.max()) * rng.uniform(0.65, 1))
-        if rng.uniform() < 0.3:
-            axis = rng.choice(3, p=[0.25, 0.25, 0.5])
+        for _ in range(rng.choice(4, p=[0.6, 0.25, 0.1, 0.05])):
+            # Now and then through the gland's middle: a fit must carry on beyond the edge to report it.
+            axis = rng.choice(3, p=[0.35, 0.2, 0.45])
             side = -1 if axis == 1 else int(rng.choice([-1, 1]))
-            seen *= side * planes[axis] < rng.uniform(16, 40)
+            seen *= side * planes[axis] < rng.uniform(0 if rng.uniform() < 0.35 else 16, 40)
         return echo, seen
 
 

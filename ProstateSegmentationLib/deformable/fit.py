@@ -25,6 +25,11 @@ class Stage(NamedTuple):
     iterations: int
 
 
+def pooled(*cues: Cue) -> Cue:
+    """One cue that gives the mean of their evidence."""
+    return lambda frame, star: Evidence(*np.mean([cue(frame, star) for cue in cues], axis=0))
+
+
 def volume_frame(scan: Scan, center_lps: Array | None, reach_mm: float = _REACH_MM) -> Frame:
     """The working frame round a centre, or of the whole scan, addressed in the file's LPS."""
     return working_frame(scan.pixels, scan.index_to_lps, STEP_MM, center_lps, reach_mm)
@@ -37,8 +42,12 @@ def fit(frame: Frame, center: Array, prior: ShapePrior, stages: Sequence[Stage])
     """
     star = prior.mean_star(center)
     for number, cue in enumerate(cue for cue, iterations in stages for _ in range(iterations)):
-        if number:
-            shift = star.centroid - star.center
-            star = star.seen_from(star.center + shift / max(np.linalg.norm(shift) / _MAX_SHIFT_MM, 1))
+        star = recentred(star) if number else star
         star = prior.solve(star.center, cue(frame, star))
     return star
+
+
+def recentred(star: Star) -> Star:
+    """The same surface, with its rays moved toward its centroid."""
+    shift = star.centroid - star.center
+    return star.seen_from(star.center + shift / max(np.linalg.norm(shift) / _MAX_SHIFT_MM, 1))

@@ -6,7 +6,7 @@ from typing import ClassVar
 from ..io.model_file import Card, load_model
 from ..messages import Refusal
 from .edge_cue import EdgeCue
-from .fit import Stage
+from .fit import Stage, pooled
 from .profile_cue import ProfileCue
 from .scout import Scout
 from .solver import ShapePrior
@@ -50,9 +50,12 @@ class DeformableModel:
     def stages(self, preset: str) -> list[Stage]:
         """The three resolutions, coarsest first."""
         if preset != "paper":
-            return [Stage(cue, 4 if cue.ball_mm else 2) for cue in self.profiles]
+            low, middle, high = self.profiles
+            # The high resolution sees too little to rule out a false edge on its own.
+            return [Stage(low, 3), Stage(middle, 1), Stage(pooled(middle, high), 1)]
         if self.paper is None:
             raise Refusal(
-                "This model was not trained for the paper preset: leave the preset out, or train with --preset paper."
+                "This model was not trained for the paper preset: leave the preset out, or train with "
+                "--preset paper."
             )
         return [*(Stage(cue, 4) for cue in self.paper.edges), Stage(self.paper.texture, 2)]

@@ -1,7 +1,9 @@
 """Which way the patient lies in a volume. The header is trusted unless the probe is not where it says."""
 
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
-from scipy import linalg
 
 from .. import doubt
 from ..arrays import Array, homogeneous
@@ -10,21 +12,38 @@ from ..io.model_file import load_model
 from ..messages import Refusal
 from ..scan import Scan
 from .fit import volume_frame
+from .locate import find_center
 from .model import DeformableModel
-from .scout import Pose, Scout, Sighting, axis_turns
+from .scout import Pose, Scout, axis_turns, pose_after
 
-_CONTRADICTED = 0.9  # the chance that the probe is elsewhere, above which the header is not believed
-_SURE = 0.9  # that other axes put the probe in its place
-_SURE_OF_BASE = 0.8  # that base and apex are then the right way round
+_PLAUSIBLE = 0.7  # the chance that the probe is where the header says, above which no other axes are tried
+# Leads in summed log odds. The views are not independent, so these are far less sure than they would seem.
+_CLEAR_LEAD = 5.0  # of one place for the probe over another
+_BASE_LEAD = 1.0  # of one end for the base over the other, which hardly changes the fit
 _OBLIQUE_COSINE = np.cos(np.radians(10))
-_LOOKS_MM = 5.0 * np.array([[0, 0, 0], [1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+_LOOKS_MM = 5.0 * np.array([[0, 0, 0], [1, 1, 1], [-1, -1, -1]])
+
+
+class Bearings(NamedTuple):
+    """Where a search starts.
+
+    axes: one matrix from the file's frame to the patient's or, for an oblique grid, two to choose between.
+        Such a grid was either resampled askew, and its header is right, or acquired with the probe askew,
+        and the gland lies along the grid.
+    center_lps: the click or, without one, the centre that was found.
+    notes: a sentence, if the header was overruled.
+    """
+
+    axes: list[Array]
+    center_lps: Array
+    notes: tuple[str, ...] = ()
 
 
 def patient_axes(scan: Scan, center_lps: Array | None) -> tuple[Array, tuple[str, ...]]:
     """The matrix from the file's frame to the patient's, and a note if that overrules the header."""
     scout, _ = load_model(DeformableModel).judge
-    axes, notes = candidate_axes(scan, seen_frame(scan, center_lps), center_lps, scout)
-    return axes[0], notes
+    bearings = take_bearings(scan, seen_frame(scan, center_lps), center_lps, scout)
+    return bearings.axes[0], bearings.notes
 
 
 def seen_frame(scan: Scan, center_lps: Array | None) -> Frame:
@@ -39,50 +58,61 @@ def in_patient(frame: Frame, to_patient: Array) -> Frame:
     return frame.moved(homogeneous(to_patient.T))
 
 
-def candidate_axes(
-    scan: Scan, frame: Frame, center_lps: Array | None, scout: Scout
-) -> tuple[list[Array], tuple[str, ...]]:
-    """One matrix to the patient's axes or, for an oblique grid, two to choose between; and any note.
+def take_bearings(scan: Scan, frame: Frame, click_lps: Array | None, scout: Scout) -> Bearings:
+    """Check the header against the image, and find the gland if it was not clicked."""
 
-    An oblique grid was either resampled askew, and its header is right, or acquired with the probe askew,
-    and the gland lies along the grid.
-    """
+    def center(axes: Array) -> Array:
+        return find_center(in_patient(frame, axes), scout) @ axes if click_lps is None else click_lps
+
     if scan.to_patient is not None:
-        return [scan.to_patient], ()
-    point = frame.seen_points_mm(4).mean(axis=0) if center_lps is None else center_lps
-    grid, _ = linalg.polar(scan.index_to_lps[:3, :3])
+        return Bearings([scan.to_patient], center(scan.to_patient))
+    point = center(np.eye(3))
+
+    def poses(axes: Array) -> Array:
+        views = [(in_patient(frame, each), each @ (point + shift)) for each in axes for shift in _LOOKS_MM]
+        return scout(views).pose.reshape(len(axes), len(_LOOKS_MM), -1).mean(axis=1)
+
+    left, _, right = np.linalg.svd(scan.index_to_lps[:3, :3])
+    grid = left @ right
     turns = axis_turns() @ grid.T
+    nearest = int(np.argmax(turns[:, 1, 1] + turns[:, 2, 2]))
+    oblique = min(turns[nearest, 1, 1], turns[nearest, 2, 2]) < _OBLIQUE_COSINE
+    trusted = Bearings([np.eye(3), turns[nearest]][: 1 + oblique], point)
+    (header,) = poses(np.eye(3)[None])
+    if header[Pose.ROLLED] + header[Pose.PROBE_ELSEWHERE] < 1 - _PLAUSIBLE:
+        return trusted
 
-    def look(axes: Array, shifts: Array) -> Sighting:
-        return scout([(in_patient(frame, each), each @ (point + shift)) for each in axes for shift in shifts])
-
-    def probe_placed(sighting: Sighting) -> Array:
-        return sighting.pose[:, Pose.UPRIGHT] + sighting.pose[:, Pose.HEAD_DOWN]
-
-    header = look(np.eye(3)[None], _LOOKS_MM).pose.mean(axis=0)
-    if header[Pose.ROLLED] + header[Pose.PROBE_ELSEWHERE] < _CONTRADICTED:
-        nearest = turns[np.argmax(turns[:, 1, 1] + turns[:, 2, 2])]
-        oblique = min(nearest[1, 1], nearest[2, 2]) < _OBLIQUE_COSINE
-        return [np.eye(3), nearest][: 1 + oblique], ()
-
-    best = turns[np.argmax(probe_placed(look(turns, _LOOKS_MM[:1])))]
-    both_ways = np.stack([best, best * [[1], [1], [-1]]])
-    sighting = look(both_ways, _LOOKS_MM)
-    first, second = sighting.pose.reshape(2, -1, len(Pose)).mean(axis=1)
-    placed = probe_placed(sighting).mean()
-    upright = (first[Pose.UPRIGHT] + second[Pose.HEAD_DOWN]) / (2 * placed + 1e-9)
-    if placed < _SURE or max(upright, 1 - upright) < _SURE_OF_BASE:
+    # Each way of lying predicts what all 24 views show, so all of them vote on each.
+    votes = np.log(poses(turns) + 1e-3)[np.arange(len(turns)), _poses_seen()].sum(axis=1)
+    best = int(votes.argmax())
+    leads = votes[best] - votes
+    if leads[_same_probe(nearest)].min() < _CLEAR_LEAD:
+        return trusted
+    if leads[~_same_probe(best)].min() < _CLEAR_LEAD or leads[_same_probe(best)].max() < _BASE_LEAD:
         raise Refusal(
             "The probe is not where the header says, and the image does not show for certain how the patient "
             "lies: check that this is a prostate scan, and give its axes with --orientation.",
             "orientation",
         )
-    chosen = both_ways[int(upright < 0.5)]
-    chosen[0] *= np.linalg.det(chosen)  # a rotation, so that the header's handedness is kept
-    return [chosen], (
+    chosen = turns[best]
+    chosen[0] *= np.sign(np.linalg.det(chosen))  # a rotation, so that the header's handedness is kept
+    note = (
         f"The probe is not where the header says, so the scan was reoriented as {_code(chosen @ grid)}; "
-        "if that is wrong, give its axes with --orientation.",
+        "if that is wrong, give its axes with --orientation."
     )
+    return Bearings([chosen], center(chosen), (note,))
+
+
+@cache
+def _poses_seen() -> Array:
+    """(turns, turns): if the row's turn is the right one, the pose in the column's view."""
+    turns = axis_turns()
+    return np.array([[pose_after(view @ right.T) for view in turns] for right in turns])
+
+
+def _same_probe(turn: int) -> Array:
+    """Which turns put the probe where that one does: itself, and itself with base and apex swapped."""
+    return np.isin(_poses_seen()[turn], [Pose.UPRIGHT, Pose.HEAD_DOWN])
 
 
 def _code(index_to_patient: Array) -> str:

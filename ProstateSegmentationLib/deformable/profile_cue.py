@@ -13,7 +13,7 @@ from ..shape.star import Star
 from .profiles import node_means, profile_features, with_mirror
 from .solver import Evidence
 
-_OWN_WEIGHT = 4.0  # the network has already weighed shape, so the prior should only tidy up after it
+_OWN_WEIGHT = 8.0  # the network has already weighed shape, so the prior should only tidy up after it
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,14 @@ class ProfileCue:
         direct, mirrored = softmax(self.network(with_mirror(features), node_means(nodes)))
         return star.radii[:nodes], (direct + mirrored[sphere(level_of(nodes)).mirror]) / 2
 
+    def evidence(self, radii: Array, chances: Array) -> Evidence:
+        """The radius of each ray's expected volume: the mean radius would leave a vague gland small."""
+        expected = np.sum(chances * self.volumes(radii), axis=1)
+        return Evidence(np.cbrt(expected), moments(chances, self.bins_mm)[1] / _OWN_WEIGHT)
+
+    def volumes(self, radii: Array) -> Array:
+        """(nodes, bins): the cube of the radius in each bin."""
+        return np.maximum(radii[:, None] + self.bins_mm, 0) ** 3
+
     def __call__(self, frame: Frame, star: Star) -> Evidence:
-        radii, chances = self.beliefs(frame, star)
-        offsets, variances = moments(chances, self.bins_mm)
-        return Evidence(radii + offsets, variances / _OWN_WEIGHT)
+        return self.evidence(*self.beliefs(frame, star))

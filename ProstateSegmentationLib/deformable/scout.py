@@ -1,5 +1,6 @@
 """A quick look round from a point: is this a prostate scan, which way up, and where is the gland?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import permutations, product
@@ -66,7 +67,7 @@ def scout_features(image: Image, point: Array) -> Array:
 class Scout:
     network: Network
 
-    def __call__(self, views: list[tuple[Image, Array]]) -> Sighting:
+    def __call__(self, views: Sequence[tuple[Image, Array]]) -> Sighting:
         """Look from each point in its image, and in the mirror image too."""
         features = np.concatenate([with_mirror(scout_features(*view)) for view in views])
         outputs = self.network(features, node_means(features.shape[1])).mean(axis=1)

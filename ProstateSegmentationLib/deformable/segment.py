@@ -16,9 +16,8 @@ from ..shape.raster import rasterize
 from ..shape.star import Star
 from . import correction, trust
 from .fit import fit
-from .locate import find_center
 from .model import DeformableModel
-from .orientation import candidate_axes, in_patient, patient_axes, seen_frame
+from .orientation import in_patient, patient_axes, seen_frame, take_bearings
 
 _THINNEST_MM = 12.0  # about half the smallest gland
 
@@ -79,19 +78,19 @@ def _search(request: Request, model: DeformableModel, preset: str) -> _Gland:
     in_file = seen_frame(request.scan, request.center_lps)
     if request.center_lps is not None and not trust.is_in_fan(in_file, request.center_lps):
         raise doubt.outside_fan()
-    candidates, notes = candidate_axes(request.scan, in_file, request.center_lps, scout)
+    bearings = take_bearings(request.scan, in_file, request.center_lps, scout)
 
     def search(to_patient: Array) -> _Gland:
         frame = in_patient(in_file, to_patient)
         click = None if request.center_lps is None else to_patient @ request.center_lps
-        star = fit(frame, find_center(frame, scout) if click is None else click, model.prior, stages)
+        star = fit(frame, to_patient @ bearings.center_lps, model.prior, stages)
         doubts = trust.image_doubts(frame, star, click, scout)
         confidence = 0.0 if doubt.NOT_ULTRASOUND in doubts else trust.expected_dice(frame, star, judges)
         if confidence < trust.TRUSTED_DICE and not doubts:
             doubts.append(doubt.UNCLEAR)
-        return _Gland(star, to_patient, confidence, (*notes, *doubts))
+        return _Gland(star, to_patient, confidence, (*bearings.notes, *doubts))
 
-    return max(map(search, candidates), key=lambda gland: gland.confidence)
+    return max(map(search, bearings.axes), key=lambda gland: gland.confidence)
 
 
 def _result(request: Request, gland: _Gland, preset: str, model: DeformableModel) -> Result:

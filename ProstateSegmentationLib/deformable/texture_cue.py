@@ -49,7 +49,7 @@ def texture_features(frame: Frame, points: Array, probe: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class TextureCue:
-    """The features' mean and deviation, the sub-surfaces' machines, the energy's weight and the search step."""
+    """The features' mean and deviation, the sub-surfaces' machines, the energy's weight and its step."""
 
     mean: Array
     deviation: Array

@@ -16,7 +16,7 @@ from .model import DeformableModel
 from .profile_cue import ProfileCue
 from .solver import ShapePrior
 from .texture_cue import SUB_SURFACES
-from .train_profiles import RESOLUTIONS, train_cue, untrained_cue
+from .train_profiles import train_cues, untrained_cues
 from .train_scout import train_scout, untrained_scout
 
 
@@ -33,7 +33,7 @@ class Schedule:
         return max(round(effort * min(self.least_steps + self.steps_per_case * cases, self.most_steps)), 2)
 
 
-FROM_SCRATCH = Schedule(500, 5, 8000, 4e-3)
+FROM_SCRATCH = Schedule(500, 5, 7500, 4e-3)
 ADAPTING = Schedule(250, 10, 2500, 8e-4)
 _REHEARSED = 60  # simulated scans mixed into adaptation, so that a few cases do not erase all else
 _SCOUT_CASES = 300  # fewer cannot teach what is and is not a prostate scan
@@ -62,26 +62,22 @@ def train(
 
     schedule = FROM_SCRATCH if from_scratch else ADAPTING
     steps = schedule.steps(len(own), effort)
-    own_scout = from_scratch and preset != "paper" and len(own) >= _SCOUT_CASES
+    own_scout = from_scratch and preset != "paper" and len(own) >= _SCOUT_CASES * min(effort, 1)
     ticks = count(1)
-    total = steps * (len(RESOLUTIONS) * (preset != "paper") + own_scout) + (SUB_SURFACES + 2) * (
-        preset != "default"
-    )
+    total = steps * ((preset != "paper") + own_scout) + (SUB_SURFACES + 2) * (preset != "default")
 
     def tick() -> None:
         done = next(ticks)
         if done * 100 // total != (done - 1) * 100 // total:
             progress(0.35 + 0.65 * done / total, "Learning the boundary")
 
+    rng = np.random.default_rng(0)
     bundled = None if from_scratch else load_model(DeformableModel)
-
-    def profile_cue(number: int) -> ProfileCue:
-        rng = np.random.default_rng(number)
-        start = bundled.profiles[number] if bundled else untrained_cue(RESOLUTIONS[number], rng)
-        return train_cue(start, RESOLUTIONS[number], draw, steps, schedule.rate, rng, tick)
-
-    rng = np.random.default_rng(len(RESOLUTIONS))
-    profiles = () if preset == "paper" else tuple(map(profile_cue, range(len(RESOLUTIONS))))
+    prior = shape_prior(draw, max(round(_SHAPES * min(effort, 1)), 60), rng)
+    profiles: tuple[ProfileCue, ...] = ()
+    if preset != "paper":
+        start = bundled.profiles if bundled else untrained_cues(rng)
+        profiles = train_cues(start, prior, draw, steps, schedule.rate, rng, tick)
     scout = bundled.scout if bundled else None
     if own_scout:
         scout = train_scout(untrained_scout(rng), draw, steps, schedule.rate, rng, tick)
@@ -89,12 +85,9 @@ def train(
     if preset != "default":
         from .train_paper import train_paper
 
-        paper = train_paper(
-            [draw(rng) for _ in range(max(round(500 * min(effort, 1)), 4))], effort, rng, tick
-        )
-    return DeformableModel(
-        card, shape_prior(draw, max(round(_SHAPES * min(effort, 1)), 60), rng), scout, profiles, paper
-    )
+        examples = [draw(rng) for _ in range(max(round(500 * min(effort, 1)), 4))]
+        paper = train_paper(examples, effort, rng, tick)
+    return DeformableModel(card, prior, scout, profiles, paper)
 
 
 def shape_prior(draw: Draw, glands: int, rng: np.random.Generator) -> ShapePrior:

@@ -4,13 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import optimize
 
 from ..arrays import Array
 from ..features.probe import probe_axis
+from ..learning.network import softmax
+from ..learning.offsets import soft_targets
 from ..shape.star import LEVEL, Star
 from ..simulation.noise import waves
 from .edge_cue import SEARCH_PIXELS, EdgeCue, edge_features
-from .energy import likeliest_weights, over_neighbours
+from .energy import over_neighbours
 from .examples import Example
 from .model import PaperCues
 from .svm import Svm
@@ -19,8 +22,9 @@ from .texture_cue import SEARCH_STEPS, SUB_SURFACES, TextureCue, sub_surface_of_
 
 EXCLUDED_SHARE = 0.5  # the paper's "relatively trivial" loss
 TISSUE_BAND_MM = 6.0  # samples come from this near the boundary, on both sides
-_SAMPLES_PER_MACHINE = 3000
+SAMPLES_PER_MACHINE = 3000
 _TEXTURE_STEP_MM = 1.0
+_LEAST_WEIGHT = 0.05  # of an energy term with unit spread
 _ORIGIN = np.zeros(3)
 
 
@@ -32,7 +36,7 @@ def train_paper(
     for halvings in (2, 1):
         edges.append(_edge_cue(examples[: max(round(150 * effort), 3)], halvings, rng))
         tick()
-    count = max(round(_SAMPLES_PER_MACHINE * min(effort, 1)), 150)
+    count = max(round(SAMPLES_PER_MACHINE * min(effort, 1)), 150)
 
     def machine(samples: Array, is_prostate: Array) -> Svm:
         reduced = Reduction(samples, is_prostate).reduced(EXCLUDED_SHARE)
@@ -69,7 +73,7 @@ def texture_cue(
     offsets = _TEXTURE_STEP_MM * SEARCH_STEPS
     starts = [(example, *_displaced(example, offsets, rng)) for example in examples[: count // 150]]
     energies = np.concatenate([cue.energy(example.frame, star) for example, star, _ in starts])
-    (weight,) = likeliest_weights(
+    (weight,) = _likeliest_weights(
         energies[..., None], offsets, np.concatenate([truth for *_, truth in starts])
     )
     return replace(cue, weight=float(weight))
@@ -90,7 +94,7 @@ def _edge_cue(examples: Sequence[Example], halvings: int, rng: np.random.Generat
         for frame, (star, _) in zip(frames, starts, strict=False)
     ]
     truths = np.concatenate([truth for _, truth in starts])
-    return replace(cue, weights=likeliest_weights(np.concatenate(terms), offsets, truths))
+    return replace(cue, weights=_likeliest_weights(np.concatenate(terms), offsets, truths))
 
 
 def _displaced(example: Example, offsets_mm: Array, rng: np.random.Generator) -> tuple[Star, Array]:
@@ -100,3 +104,25 @@ def _displaced(example: Example, offsets_mm: Array, rng: np.random.Generator) ->
         truth.radii + offsets_mm[-1] * np.tanh(0.8 * waves(rng, truth.sphere.directions.T, 3)), 2
     )
     return Star(_ORIGIN, radii), truth.radii - radii
+
+
+def _likeliest_weights(terms: Array, offsets_mm: Array, truth_mm: Array) -> Array:
+    """Weights for energy terms (n, offsets, terms), given the true offsets (n,).
+
+    The paper does not give its weights. These are the ones under which the training boundaries are likeliest,
+    but for a floor: E_Dist would otherwise get none, and drop out of the published energy.
+    """
+    within = (truth_mm >= offsets_mm[0]) & (truth_mm <= offsets_mm[-1])
+    scale = terms.std(axis=(0, 1)) + 1e-9
+    terms = (terms[within] / scale).astype(float)
+    targets = soft_targets(offsets_mm, truth_mm[within], float(offsets_mm[1] - offsets_mm[0]) / 2)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        chances = softmax(-terms @ weights)
+        slope = np.tensordot(targets - chances, terms, axes=2)
+        return -np.sum(targets * np.log(chances + 1e-12)) / len(terms), slope / len(terms)
+
+    best = optimize.minimize(
+        loss, np.full(len(scale), 0.1), jac=True, bounds=[(_LEAST_WEIGHT, None)] * len(scale)
+    )
+    return (best.x / scale).astype(np.float32)

@@ -16,7 +16,7 @@ from .scout import OFFSETS_MM, OUTPUTS, SHIFT_UNIT_MM, Pose, Scout, axis_turns, 
 
 _NODES = len(sphere(1).directions)
 _BATCH = 24
-_POSE_SHARES = (0.55, 0.13, 0.07, 0.17, 0.08)
+_POSE_SHARES = (0.52, 0.12, 0.07, 0.17, 0.12)
 _TURNS = [[turn for turn in axis_turns() if pose_after(turn) == pose] for pose in Pose]
 
 

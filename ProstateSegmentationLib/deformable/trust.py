@@ -15,6 +15,7 @@ from .scout import Pose, Scout
 TRUSTED_DICE = 0.85
 _MOST_UNSEEN = 0.25  # of the surface; fans often clip the corners, which costs little
 _NOT_TRUS = 0.5
+_TURNED = 0.7
 
 
 def expected_dice(frame: Frame, star: Star, cues: Sequence[ProfileCue]) -> float:
@@ -22,7 +23,7 @@ def expected_dice(frame: Frame, star: Star, cues: Sequence[ProfileCue]) -> float
     overlaps = []
     for cue in cues[:2]:
         radii, chances = cue.beliefs(frame, star)
-        possible = np.maximum(radii[:, None] + cue.bins_mm, 0) ** 3
+        possible = cue.volumes(radii)
         fitted = star.radii[: len(radii), None] ** 3
         overlaps.append(
             2 * np.sum(chances * np.minimum(possible, fitted)) / np.sum(chances * (possible + fitted))
@@ -55,6 +56,8 @@ def image_doubts(frame: Frame, star: Star, click: Array | None, scout: Scout) ->
     sighting = scout([(frame, star.center)])
     if sighting.pose[0, Pose.NOT_TRUS] > _NOT_TRUS:
         return [doubt.NOT_ULTRASOUND]
+    if sighting.pose[0, Pose.ROLLED] + sighting.pose[0, Pose.PROBE_ELSEWHERE] > _TURNED:
+        return [doubt.WRONG_AXES]
     doubts = []
     surface, volume = unseen_shares(frame, star)
     if surface > _MOST_UNSEEN:
