@@ -1,0 +1,50 @@
+"""The internal energy, the shape prior and the solver."""
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+from ProstateSegmentationLib.deformable.internal_energy import attribute_vectors, tetrahedra
+from ProstateSegmentationLib.deformable.model import DeformableModel
+from ProstateSegmentationLib.deformable.solver import Evidence
+from ProstateSegmentationLib.io.model_file import load_model
+from ProstateSegmentationLib.shape.sphere import sphere
+from Testing.benchmarks.deformable.shapes import reproduced_dice
+
+ORIGIN = np.zeros(3)
+
+
+@pytest.fixture
+def prior():
+    return load_model(DeformableModel).prior
+
+
+def test_attribute_vectors_ignore_an_affine_map_and_notice_a_dent():
+    mesh = sphere(2)
+    corners, vertices = tetrahedra(mesh), mesh.directions * [25.0, 18, 21]
+    rest = attribute_vectors(vertices, corners)
+    mapped = vertices @ np.array([[1.2, 0.3, 0], [-0.1, 0.8, 0.2], [0.4, 0, 1.5]]) + 7
+    np.testing.assert_allclose(attribute_vectors(mapped, corners), rest, atol=1e-9)
+    vertices[40] *= 0.9
+    assert abs(attribute_vectors(vertices, corners) - rest).max(axis=1).argmax() == 40
+
+
+def test_sure_evidence_is_followed_and_none_leaves_the_mean_gland(prior):
+    mean = prior.mean_star(ORIGIN).radii
+    target = 1.2 * mean * (1 + 0.1 * sphere(3).directions[:, 0])
+    sure, unsure = (prior.solve(ORIGIN, Evidence(target, np.full(len(mean), v))) for v in (0.01, 1e9))
+    np.testing.assert_allclose(sure.radii, target, atol=0.2)
+    np.testing.assert_allclose(unsure.radii, mean, atol=0.01)
+
+
+def test_a_shadowed_side_is_filled_in_from_the_rest(prior):
+    target = 1.3 * prior.mean_star(ORIGIN).radii
+    shadowed = sphere(3).directions[:, 0] > 0.7
+    found = prior.solve(ORIGIN, Evidence(np.where(shadowed, 10, target), np.where(shadowed, 1e6, 0.5)))
+    np.testing.assert_allclose(found.radii, target, rtol=0.05)
+
+
+def test_fifty_modes_reproduce_real_glands(prior, real_data):
+    assert len(prior.shape.modes) <= 50
+    masks = sorted((real_data / "shapes").glob("*.nrrd"))[::4]
+    assert np.mean([reproduced_dice(prior.shape, sitk.ReadImage(path)) for path in masks]) >= 0.95

@@ -1,0 +1,71 @@
+"""Training, briefly."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import ProstateSegmentationLib as psl
+from ProstateSegmentationLib import rebuild
+from ProstateSegmentationLib.cases import Case
+from ProstateSegmentationLib.deformable.model import DeformableModel
+from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.io.model_file import BUNDLED_FOLDER, load_model, read_card, save_model
+from ProstateSegmentationLib.simulation import simulate_frame
+from ProstateSegmentationLib.training import train
+
+
+def cases_of(scans):
+    return [Case(f"case{n}", f"patient{n}", lambda each=each: each) for n, each in enumerate(scans)]
+
+
+def test_three_cases_teach_a_sites_way_of_drawing(patient, tmp_path):
+    *own, other = (
+        replace(each, mask=ndimage.binary_erosion(each.mask, iterations=3)) for each in map(patient, range(4))
+    )
+    shares = []
+    model = train(
+        cases_of(own), preset="default", effort=0.3, progress=lambda share, _: shares.append(share)
+    )
+    save_model(model, tmp_path / "site.npz")
+    bundled, adapted = (
+        dice(psl.segment(other.scan, other.center_lps, model=choice).mask, other.mask)
+        for choice in (None, tmp_path / "site.npz")
+    )
+    assert adapted > bundled + 0.04
+    assert shares == sorted(shares)
+    assert shares[-1] == pytest.approx(1)
+    with pytest.raises(psl.Refusal, match="not trained for the paper preset"):
+        psl.segment(other.scan, model=model, preset="paper")
+
+
+def test_the_papers_method_learns_from_the_cases_alone_the_same_each_time(patient):
+    cases, labelled = cases_of([patient()]), patient()
+    first, second = (
+        psl.segment(labelled.scan, model=train(cases, from_scratch=True, preset="paper", effort=0.03))
+        for _ in range(2)
+    )
+    assert first.preset == "paper"
+    assert dice(first.mask, labelled.mask) > 0.88
+    assert np.array_equal(first.mask, second.mask)
+
+
+def test_a_2d_case_is_refused():
+    with pytest.raises(psl.Refusal, match="case0 is 2D"):
+        train(cases_of([simulate_frame(100_000, pixel_mm=0.8)]))
+
+
+def test_the_rebuild_command_makes_both_presets_and_the_scout(tmp_path):
+    rebuild.main(["deformable", "--effort", "0.002", "-o", str(tmp_path / "model.npz")])
+    model = load_model(DeformableModel, tmp_path / "model.npz")
+    assert [len(model.stages(preset)) for preset in ("default", "paper")] == [3, 3]
+    assert model.scout is not None
+
+
+@pytest.mark.parametrize("method", ["aam", "deformable"])
+def test_a_bundled_model_is_small_and_has_seen_simulation_only(method):
+    path = BUNDLED_FOLDER / f"{method}.npz"
+    assert path.stat().st_size <= 10e6
+    assert "simulated scans" in read_card(path)[1].trained_on
+    assert "starting from" not in read_card(path)[1].trained_on
