@@ -13,15 +13,12 @@ SAGITTAL = "This looks like a sagittal view, and the 2D model knows axial ones o
 ABSENT = "No prostate is seen in this frame."
 NOT_HERE = "No prostate is seen at the click: click its centre, in an axial view."
 TURNED = "The probe lies at the side of this picture, so it was turned: give --orientation if that is wrong."
-NOT_UPRIGHT = (
-    "The probe does not seem to lie behind the gland: check the scan's axes, and give --orientation."
-)
 OFF_PLANE = "Boundary points that lie in no segmented slice were left out: place them in the contour's slice."
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Set on simulated scans."""
+    """Beyond these, the user is warned."""
 
     axial: float = 0.5  # the likelier view decides
     dice: float = 0.85  # expected; below it, two observers would agree better
@@ -42,7 +39,7 @@ def doubts(fit: Fit) -> list[str]:
     elif view == View.SAGITTAL:
         found.append(SAGITTAL)
     elif view == View.TURNED:
-        found.append(NOT_UPRIGHT)
+        found.append(doubt.WRONG_AXES)
     elif view == View.NO_GLAND:
         found.append(doubt.NO_GLAND if fit.click is None else NOT_HERE)
     elif fit.verdict.dice < _LIMITS.dice:

@@ -26,6 +26,10 @@ class View(IntEnum):
     TURNED = 4  # axial, but upside down or on its side
 
 
+# Training shows two sagittal frames for five axial ones; in use, one for ten is more like it.
+_RARER = np.log([0.25 if view == View.SAGITTAL else 1.0 for view in View])
+
+
 class Verdict(NamedTuple):
     """The chance of each ``View``, and if axial, the Dice to expect and the gland's share out of view."""
 
@@ -54,7 +58,7 @@ class Judge:
     def __call__(self, picture: Picture, contour: Array) -> Verdict:
         inputs = with_mirror_images(strips([picture], contour[None], ZOOM, self.texture))
         logits = self.network(inputs, hearing()).mean(axis=(0, 1))
-        return Verdict(softmax(logits[:-2]), *logistic(logits[-2:]).tolist())
+        return Verdict(softmax(logits[:-2] + _RARER), *logistic(logits[-2:]).tolist())
 
 
 def logistic(logits: Array) -> Array:

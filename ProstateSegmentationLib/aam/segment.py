@@ -104,13 +104,11 @@ def _slices(fitter: Fitter, request: Request) -> tuple[list[Fit], float]:
 def _stack(reporter: Reporter, request: Request) -> Result:
     fits, confidence = _slices(reporter.fitter, request)
     planes, widest = fits[0].planes, max(fits, key=lambda fit: area(fit.contour))
-    curves, missed = _through_points(fits, request.boundary_lps)
-    return reporter.of_stack(
-        planes,
-        {fit.number: curve for fit, curve in zip(fits, curves, strict=True)},
-        confidence,
-        missed + doubts(widest) * (not planes.scan.notes),
-    )
+    curves, warnings = _through_points(fits, request.boundary_lps)
+    if planes.scan.notes == tuple(request.scan.notes):  # the 3D model has not said it already
+        warnings += doubts(widest)
+    by_number = {fit.number: curve for fit, curve in zip(fits, curves, strict=True)}
+    return reporter.of_stack(planes, by_number, min(confidence, widest.verdict.merit), warnings)
 
 
 def _cine(reporter: Reporter, planes: Planes, clicked: int) -> Result:

@@ -10,8 +10,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from .. import doubt
 from ..arrays import Array
 from ..deformable.segment import segment_volume
+from ..messages import Refusal
 from ..request import Request
 from ..result import Result
 from ..shape.contour import area, landmarks, outline
@@ -31,14 +33,18 @@ def guide_for(request: Request) -> Result:
     if abs(guide.to_patient[2] @ (middle_lps - guide.center_lps)) <= _CENTRAL_MM:
         return guide
     other = segment_volume(replace(request, center_lps=None))
-    clicked = tuple(np.rint(request.scan.ijk(guide.center_lps)).astype(int)[::-1].clip(0, None))
-    return other if other.mask[clicked] and other.confidence > guide.confidence else guide
+    i, j, k = np.rint(request.scan.ijk(guide.center_lps)).clip(0, request.scan.size - 1).astype(int)
+    return other if other.mask[k, j, i] and other.confidence > guide.confidence else guide
 
 
 def whole_gland(fitter: Fitter, planes: Planes, guide: Result) -> list[Fit]:
     """One fit for each slice of the guide, in the planes' order."""
     masks = planes.arranged(guide.mask)
-    numbers = np.flatnonzero(masks.any(axis=(1, 2))).tolist()
+    sizes = np.count_nonzero(masks, axis=(1, 2))
+    if not sizes.any():
+        raise Refusal(doubt.NO_GLAND, "click")
+    runs, _ = ndimage.label(sizes)  # a thin tip can miss every voxel of one slice and not of the next
+    numbers = np.flatnonzero(runs == runs[sizes.argmax()]).tolist()
     sections = np.stack([landmarks(outline(masks[n], planes.spacing_mm[:2]), LANDMARKS) for n in numbers])
     pictures = [planes.picture(number, complex(sections.mean())) for number in numbers]
     trust = (area(sections) / area(sections).max()) ** 2

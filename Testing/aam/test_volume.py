@@ -72,6 +72,12 @@ def test_a_stack_ends_at_base_and_apex(volume, stack):
     assert stack.diameters_mm[2] == pytest.approx(2.5 * len(found))
 
 
+@pytest.mark.parametrize("click", [None, -12, 12])
+def test_a_stack_is_the_same_from_a_slice_near_an_end_or_without_a_click(volume, stack, click):
+    center = None if click is None else volume.center_lps + np.array([0, 0, click])
+    assert dice(psl.segment(volume.scan, center, stack=True).mask, stack.mask) > 0.94
+
+
 def test_a_stacks_surface_is_closed_outward_and_holds_its_volume(stack):
     vertices, triangles = stack.surface
     edges = Counter(map(tuple, triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).tolist()))
