@@ -23,6 +23,13 @@ def out_of_view(share: float) -> str:
     )
 
 
+def unusual_size(volume_ml: float) -> str:
+    return (
+        f"A gland of {volume_ml:.0f} mL is very unusual, so the pixel size may be wrong: check it, or give "
+        "another with --spacing."
+    )
+
+
 def blank() -> Refusal:
     return Refusal("The image is blank, or has no echoes there: choose a scan that shows the prostate.")
 

@@ -7,8 +7,7 @@ from ..shape.pull import spread
 from ..shape.star import MIN_RADIUS_MM, Star
 
 TOLERANCE_MM = 0.5
-# In radians. A fit's errors run together as far as the first; the others make up what flat triangles cut off.
-_REACHES = (0.55, 0.3, 0.3)
+_REACH = 0.3  # radians: how far round the gland a fit's errors run together
 _STEEPEST = 2.0  # in log radius a radian: a steeper pull between two points overshoots beyond them
 
 
@@ -19,9 +18,9 @@ def through(star: Star, points: Array) -> Star:
     apart = np.linalg.norm(directions[:, None] - directions, axis=-1)
     kept = ~np.triu(abs(pulls[:, None] - pulls) > _STEEPEST * apart, 1).any(axis=1)
     directions, radii = directions[kept], radii[kept]
-    for reach in _REACHES:
+    for _ in range(3):  # flat triangles cut the corner of each pull, which the next one makes up
         pulls = np.log(radii / star.radii_toward(directions))
-        growth = spread(star.sphere.directions, directions, pulls, reach)
+        growth = spread(star.sphere.directions, directions, pulls, _REACH)
         star = Star(star.center, star.radii * np.exp(np.clip(growth, -2, 2)))
     return star
 

@@ -14,6 +14,7 @@ from .scout import Pose, Scout
 
 TRUSTED_DICE = 0.85
 _MOST_UNSEEN = 0.25  # of the surface; fans often clip the corners, which costs little
+_USUAL_ML = (10, 200)
 _NOT_TRUS = 0.5
 _TURNED = 0.7
 
@@ -58,7 +59,8 @@ def image_doubts(frame: Frame, star: Star, click: Array | None, scout: Scout) ->
         return [doubt.NOT_ULTRASOUND]
     if sighting.pose[0, Pose.ROLLED] + sighting.pose[0, Pose.PROBE_ELSEWHERE] > _TURNED:
         return [doubt.WRONG_AXES]
-    doubts = []
+    volume_ml = star.cone_volumes.sum() / 1000
+    doubts = [] if _USUAL_ML[0] < volume_ml < _USUAL_ML[1] else [doubt.unusual_size(volume_ml)]
     surface, volume = unseen_shares(frame, star)
     if surface > _MOST_UNSEEN:
         doubts.append(doubt.out_of_view(volume))

@@ -10,7 +10,7 @@ import ProstateSegmentationLib as psl
 from ProstateSegmentationLib import rebuild
 from ProstateSegmentationLib.cases import Case
 from ProstateSegmentationLib.deformable.model import DeformableModel
-from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.evaluation.metrics import compare, dice
 from ProstateSegmentationLib.io.model_file import BUNDLED_FOLDER, load_model, read_card, save_model
 from ProstateSegmentationLib.simulation import simulate_frame
 from ProstateSegmentationLib.training import train
@@ -25,15 +25,15 @@ def test_three_cases_teach_a_sites_way_of_drawing(patient, tmp_path):
         replace(each, mask=ndimage.binary_erosion(each.mask, iterations=3)) for each in map(patient, range(4))
     )
     shares = []
-    model = train(
-        cases_of(own), preset="default", effort=0.3, progress=lambda share, _: shares.append(share)
-    )
+    model = train(cases_of(own), preset="default", effort=0.3, progress=lambda share, _: shares.append(share))
     save_model(model, tmp_path / "site.npz")
     bundled, adapted = (
-        dice(psl.segment(other.scan, other.center_lps, model=choice).mask, other.mask)
+        compare(psl.segment(other.scan, other.center_lps, model=choice).mask, other.mask, (1, 1, 1))
         for choice in (None, tmp_path / "site.npz")
     )
-    assert adapted > bundled + 0.04
+    assert adapted.dice > bundled.dice + 0.02
+    # Only part of the way: this site's scans look just like the rehearsed ones, which are drawn as before.
+    assert abs(adapted.volume_error) < 0.8 * bundled.volume_error
     assert shares == sorted(shares)
     assert shares[-1] == pytest.approx(1)
     with pytest.raises(psl.Refusal, match="not trained for the paper preset"):

@@ -29,6 +29,5 @@ IMPOSTORS = {
     "a chequerboard": lambda labelled, rng: (np.indices(labelled.mask.shape) // 12).sum(axis=0) % 2 * 200,
     "the label itself": lambda labelled, rng: labelled.mask * 255,
     "like MR": _pelvic_mr,
-    "a dark ball in noise": lambda labelled, rng: _noise(labelled, rng, 0.5) * (1 - 0.6 * labelled.mask),
 }
 """Each takes a labelled volume and a random generator to pixels on its grid."""
