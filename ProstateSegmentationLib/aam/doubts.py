@@ -22,6 +22,7 @@ class Limits:
 
     axial: float = 0.5  # the likelier view decides
     dice: float = 0.85  # expected; below it, two observers would agree better
+    rim: float = 0.8  # of the way out: a fit stretches to take in a click just beside the gland
     hidden: float = 0.15  # a fan often clips the corners, which costs less than this
 
 
@@ -34,7 +35,8 @@ def doubts(fit: Fit) -> list[str]:
     view = View.AXIAL if views[View.AXIAL] >= _LIMITS.axial else View(1 + int(np.argmax(views[1:])))
     if view == View.NOT_ULTRASOUND:
         return [doubt.NOT_ULTRASOUND]
-    if fit.click is not None and not contains(fit.contour, fit.click):
+    centre = fit.contour.mean()
+    if fit.click is not None and not contains(_LIMITS.rim * (fit.contour - centre), fit.click - centre):
         found.append(doubt.OFF_GLAND)
     elif view == View.SAGITTAL:
         found.append(SAGITTAL)

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..learning.network import softmax
 from ..request import Request
 from ..shape.contour import area
-from .judge import Verdict
+from .judge import Verdict, View
 from .model import AamModel, Search
 from .picture import Picture
 from .planes import Planes
@@ -17,7 +17,7 @@ from .scout import Scout
 
 _AROUND_MM = np.array([0, 5, -5, 5j, -5j])  # one look can fall on a cyst or a shadow
 _UPSIDE_DOWN, _SIDEWAYS = -1.0, -4.0  # log-odds before looking: the first is ordinary, the second is not
-_WORTH_A_FIT = 0.05  # chance of a way up, below which it is not tried
+_WORTH_A_FIT = 0.01  # chance of a way up, below which it is not tried
 _CONVINCING = 0.8  # merit at which no other place is tried
 _SURVEY_MM = 6.0  # between the slices searched for a gland
 
@@ -59,20 +59,15 @@ class Fitter:
         if not len(starts):
             return None
         chances = np.eye(4)[0] if upright else ways_up(self.model.scout, planes, picture, starts[0])
-        fits = []
+        ways = []
         for quarters in np.flatnonzero(chances > _WORTH_A_FIT):
             turned = planes.turned(int(quarters))
             view, places = self._starts(turned, number, click_lps) if quarters else (picture, starts)
-            for place in places:
-                contour = self.search.from_click(view, place)
-                click = None if click_lps is None else complex(place)
-                if click is None:  # a fit knows the centre better than the scout
-                    contour = self.search.from_click(view, contour.mean())
-                fit = Fit(turned, number, view, contour, self.model.judge(view, contour), click)
-                fits.append((fit.verdict.gland * fit.verdict.dice * chances[quarters] ** 0.25, fit))
-                if fit.verdict.merit > _CONVINCING:
-                    break
-        return max(fits, key=lambda pair: pair[0])[1]
+            fit = self._best(turned, number, view, places, click_lps is not None)
+            # The judge has seen the whole contour, so its odds against a turned picture count for more.
+            odds = fit.verdict.gland / (fit.verdict.views[View.TURNED] + 1e-9)
+            ways.append((odds * chances[quarters] ** 0.5, fit))
+        return max(ways, key=lambda pair: pair[0])[1]
 
     def following(self, last: Fit, planes: Planes, number: int) -> Fit:
         """A fit that starts from a neighbouring frame's or slice's."""
@@ -98,6 +93,18 @@ class Fitter:
     def rejudged(self, fit: Fit, contour: Array) -> Fit:
         """The fit with other landmarks."""
         return replace(fit, contour=contour, verdict=self.model.judge(fit.picture, contour))
+
+    def _best(self, planes: Planes, number: int, picture: Picture, places: Array, clicked: bool) -> Fit:
+        fits = []
+        for place in places:
+            contour = self.search.from_click(picture, place)
+            if not clicked:  # a fit knows the centre better than the scout
+                contour = self.search.from_click(picture, contour.mean())
+            verdict = self.model.judge(picture, contour)
+            fits.append(Fit(planes, number, picture, contour, verdict, complex(place) if clicked else None))
+            if verdict.merit > _CONVINCING:
+                break
+        return max(fits, key=lambda fit: fit.verdict.gland * fit.verdict.dice)
 
     def _starts(self, planes: Planes, number: int, click_lps: Array | None) -> tuple[Picture, Array]:
         click = None if click_lps is None else complex(planes.locate(click_lps)[0])

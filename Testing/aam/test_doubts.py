@@ -52,6 +52,12 @@ def test_a_click_outside_the_gland_is_doubted(frames):
     assert all(score(each, beside_the_gland(each))["warnings"] for each in frames)
 
 
+def test_a_click_on_the_rim_is_doubted_or_finds_the_same_gland(frames):
+    for each in frames:
+        row = score(each, np.add(beside_the_gland(each), (0, 6)))
+        assert row["warnings"] or row["dice"] > 0.88
+
+
 def test_half_a_gland_is_doubted(frames):
     assert all(score(half_in_view(each))["warnings"] for each in frames)
 

@@ -5,7 +5,7 @@ import pytest
 
 import ProstateSegmentationLib as psl
 from Testing.benchmarks.aam.samples import real_slices
-from Testing.benchmarks.samples import column, score
+from Testing.benchmarks.samples import DEGRADATIONS, column, score
 
 
 @pytest.fixture(scope="module")
@@ -14,12 +14,17 @@ def rows(real_data):
 
 
 def test_mid_gland_slices_are_segmented_well(rows):
-    assert column(rows).mean() >= 0.91
-    assert column(rows, "mean_distance_mm").mean() <= 1.8
+    assert column(rows).mean() >= 0.93
+    assert column(rows, "mean_distance_mm").mean() <= 1.3
 
 
 def test_no_well_segmented_slice_raises_an_alarm(rows):
     assert [row["warnings"] for row in rows if row["dice"] >= 0.9 and row["warnings"]] == []
+
+
+def test_a_slice_cropped_without_its_probe_is_still_taken_the_right_way_up(real_data):
+    cropped = map(DEGRADATIONS["cropped 4 mm from the gland"], real_slices())
+    assert all(psl.segment(each.scan, each.center_lps).to_patient[1, 1] > 0 for each in cropped)
 
 
 def test_a_phantom_cine_has_one_result_a_frame_and_no_volume(real_data):

@@ -49,7 +49,9 @@ def test_axis_order_and_flips_change_nothing(volume, stack, number, order):
     other, back = reordered(volume.scan, order, number % 3)
     result = psl.segment(other, volume.center_lps, stack=True)
     assert dice(back(result.mask), stack.mask) > 0.999
-    assert result.diameters_mm == pytest.approx(stack.diameters_mm, abs=0.05)
+    assert result.diameters_mm == pytest.approx(stack.diameters_mm, abs=0.3)  # the guide is whole voxels
+    plain, single = (psl.segment(scan, volume.center_lps, "aam") for scan in (volume.scan, other))
+    assert single.diameters_mm == pytest.approx(plain.diameters_mm, abs=0.05)
     assert np.linalg.det(result.surface.vertices[result.surface.triangles]).sum() > 0
 
 

@@ -46,6 +46,7 @@ if __name__ == "__main__":
     row("default")
     for name, change in {
         "with one level": {"zooms": bundled.default.zooms[:1]},
+        "with three levels": {"zooms": bundled.default.zooms[:3]},
         "without the second search": {"again_mm": np.inf},
     }.items():
         row(name, model=replace(bundled, default=replace(bundled.default, **change)))

@@ -32,11 +32,6 @@ if __name__ == "__main__":
     for name, from_scratch in {"bundled": None, "adapted": False, "from scratch": True}.items():
         left_out(name, from_scratch)
     header("adapting to simulated volumes", "CPU, s", "peak memory, MB")
-    for count in (5, 200):
-        start = time.process_time()
-        train(simulated_cases(range(UNSEEN, UNSEEN + count)), "aam")
-        line(
-            count,
-            round(time.process_time() - start),
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-        )
+    start = time.process_time()
+    train(simulated_cases(range(UNSEEN, UNSEEN + 200)), "aam")
+    line(200, round(time.process_time() - start), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
