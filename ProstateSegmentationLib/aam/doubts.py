@@ -46,6 +46,8 @@ def doubts(fit: Fit) -> list[str]:
         found.append(doubt.NO_GLAND if fit.click is None else NOT_HERE)
     elif fit.verdict.dice < _LIMITS.dice:
         found.append(doubt.UNCLEAR)
+    elif fit.click is None and fit.verdict.gland * fit.verdict.dice < _LIMITS.dice:
+        found.append(doubt.NO_GLAND)  # nobody has vouched for this place
     # A fit may cross the edge of the view, or stop short of it, which only the judge can tell.
     hidden = max(hidden_share(fit.picture, fit.contour), fit.verdict.hidden * (view == View.AXIAL))
     if hidden > _LIMITS.hidden:

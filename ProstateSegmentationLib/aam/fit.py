@@ -8,7 +8,7 @@ from .. import doubt
 from ..arrays import Array
 from ..learning.network import softmax
 from ..request import Request
-from ..shape.contour import area
+from ..shape.contour import overlap
 from .judge import Verdict, View
 from .model import AamModel, Search
 from .picture import Picture
@@ -18,6 +18,7 @@ from .scout import Scout
 _AROUND_MM = np.array([0, 5, -5, 5j, -5j])  # one look can fall on a cyst or a shadow
 _UPSIDE_DOWN, _SIDEWAYS = -1.0, -4.0  # log-odds before looking: the first is ordinary, the second is not
 _WORTH_A_FIT = 0.01  # chance of a way up, below which it is not tried
+_CLEAR_ODDS = 5.0  # by which one way up must beat another
 _CONVINCING = 0.8  # merit at which no other place is tried
 _SURVEY_MM = 6.0  # between the slices searched for a gland
 
@@ -67,7 +68,10 @@ class Fitter:
             # The judge has seen the whole contour, so its odds against a turned picture count for more.
             odds = fit.verdict.gland / (fit.verdict.views[View.TURNED] + 1e-9)
             ways.append((odds * chances[quarters] ** 0.5, fit))
-        return max(ways, key=lambda pair: pair[0])[1]
+        best, fit = max(ways, key=lambda pair: pair[0])
+        return _doubted_by(
+            fit, [other for odds, other in ways if other is not fit and odds > best / _CLEAR_ODDS]
+        )
 
     def following(self, last: Fit, planes: Planes, number: int) -> Fit:
         """A fit that starts from a neighbouring frame's or slice's."""
@@ -85,7 +89,9 @@ class Fitter:
             stride = max(round(_SURVEY_MM / planes.spacing_mm[2]), 1)
             numbers = range((len(planes) - 1) % stride // 2, len(planes), stride)
             fits = [fit for number in numbers if (fit := self.first(planes, number, None, True))]
-            fit = max(fits, key=lambda fit: fit.verdict.merit**4 * area(fit.contour), default=None)
+            # The middle one of those that look like gland: the widest may be the bladder's wall.
+            weights = np.cumsum([fit.verdict.merit**4 for fit in fits])
+            fit = fits[np.searchsorted(weights, weights[-1] / 2)] if fits else None
         if fit is None:
             raise doubt.blank()
         return fit
@@ -116,6 +122,13 @@ class Fitter:
         if not picture.sample(click + np.outer([0.5, 1], _AROUND_MM))[1].any():
             raise doubt.outside_fan()
         return picture, np.array([click])
+
+
+def _doubted_by(fit: Fit, rivals: list[Fit]) -> Fit:
+    """If another way up is nearly as likely, the fit is only as good as the two contours agree."""
+    others = (fit.planes.locate(rival.planes.lps(rival.contour, rival.number))[0] for rival in rivals)
+    dice = min([fit.verdict.dice, *(overlap(fit.contour, other) for other in others)])
+    return replace(fit, verdict=fit.verdict._replace(dice=dice))
 
 
 def ways_up(scout: Scout, planes: Planes, picture: Picture, near: complex) -> Array:

@@ -10,10 +10,12 @@ from ..arrays import Array
 from ..scan import Scan
 from .fit import Fit, Fitter
 from .planes import Planes
+from .strips import BLUR_MM, standardised
 
 # Chances of a gland. Keeping hold takes less than taking hold, so that a contour does not flicker.
 _KEEP, _TAKE = 0.35, 0.7
 _JOLT = 0.15  # a fall in merit from one frame to the next that calls for a fresh search
+_ALIKE = 0.7  # correlation of two frames round the contour
 
 
 class Tracker:
@@ -31,7 +33,7 @@ class Tracker:
             self._planes, self._last, self._upright = Planes.of(scan), None, scan.to_patient is not None
         planes, last, click_lps = replace(self._planes, scan=scan), self._last, self._click_lps
         fit = None if last is None else self._fitter.following(last, planes, number)
-        if fit is not None and (fit.verdict.gland < _KEEP or not fit.picture.frame.levels.any()):
+        if last is not None and fit is not None and not _holds(last, fit):
             fit = None
         if fit is None or last is None or fit.verdict.merit < last.verdict.merit - _JOLT:
             fresh = self._fitter.first(planes, number, click_lps, self._upright)
@@ -42,6 +44,22 @@ class Tracker:
             self._planes = fit.planes
             self._upright |= fit.verdict.merit >= _TAKE
         return fit
+
+
+def _holds(last: Fit, fit: Fit) -> bool:
+    """Whether the gland is still there.
+
+    What the user clicked, though the judge sees no gland in it, may be a phantom: that is followed, with its
+    warning, for as long as it looks the same.
+    """
+    if not fit.picture.frame.levels.any():
+        return False
+    if fit.verdict.gland >= _KEEP or last.verdict.gland >= _KEEP:
+        return fit.verdict.gland >= _KEEP
+    centre = last.contour.mean()
+    patch = centre + np.linspace(0.2, 1.4, 7)[:, None] * (last.contour - centre)
+    echoes = np.stack([each.picture.sample(patch, blur_mm=BLUR_MM) for each in (last, fit)], axis=1)
+    return float(np.prod(standardised(*echoes), axis=0).mean()) > _ALIKE * float(echoes[1].mean())
 
 
 def whole_cine(fitter: Fitter, planes: Planes, click_lps: Array | None, clicked: int) -> dict[int, Fit]:

@@ -67,6 +67,15 @@ def test_a_cine_with_the_probe_at_the_top_is_followed_alike(cine):
     assert dice(flipped.mask[:, ::-1], psl.segment(cine.scan).mask) > 0.98
 
 
+def test_what_the_user_insists_on_is_followed_with_a_warning_while_it_lasts():
+    y, x = np.indices((200, 200))
+    ball = np.hypot(x - 100, y - 100) < 50
+    pixels = np.stack([np.roll(ball, 2 * n, axis=1) for n in range(4)] + [x % 40 < 20]) * 200 + y % 7
+    results = psl.track(psl.Scan(pixels, np.diag([0.4, 0.4, 1, 1]), "cine"), (40, 40))
+    assert [bool(result.mask.any()) for result in results] == [True] * 4 + [False]
+    assert all(result.warnings for result in results)
+
+
 def test_a_blank_cine_is_refused(cine):
     with pytest.raises(psl.Refusal, match="blank"):
         psl.segment(replace(cine.scan, pixels=np.zeros_like(cine.scan.pixels)))

@@ -21,9 +21,9 @@ def overview():
     for region in REGIONS:
         summary(f"real {region}", [score(each) for each in real_slices(region)])
     summary("real mid-gland, no click", [score(each, click=False) for each in real_slices()])
-    for region in REGIONS:
-        summary(f"real {region}, paper preset", [score(each, preset="paper") for each in real_slices(region)])
-    summary("real mid-gland, mean contour at the click", [score(each, blind=True) for each in real_slices()])
+    for name, options in {"paper preset": {"preset": "paper"}, "mean contour": {"blind": True}}.items():
+        for region in REGIONS:
+            summary(f"real {region}, {name}", [score(each, **options) for each in real_slices(region)])
     for region, levels in {"mid-gland": (-0.2, 0.0, 0.2), "base": (0.67,), "apex": (-0.67,)}.items():
         frames = [each for each in simulated_frames(levels) if each.mask.any()]
         summary(f"simulated {region}", [score(each) for each in frames])
