@@ -36,7 +36,7 @@ def edge_features(frame: Frame, star: Star, offsets_mm: Array) -> EdgeFeatures:
 
     def neighbourhood(values: Array) -> Array:
         ring, along = over_neighbours(values), np.arange(len(offsets_mm))
-        return ring.take(along[:, None] + [-1, 0, 1], axis=1, mode="clip").mean(axis=2)
+        return ring.take(along[:, None] + np.arange(-1, 2), axis=1, mode="clip").mean(axis=2)
 
     strength = np.einsum("roc,rc->ro", neighbourhood(zernike.edge_vectors(axial, coronal)), star.normals)
     distance = np.minimum(abs(axial.distance), abs(coronal.distance))

@@ -15,13 +15,19 @@ from ..simulation.noise import waves
 from .fit import volume_frame
 from .profiles import Image
 
+_BEND_WAVE_MM = 70.0
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """An image and its gland, both in the patient's axes with the gland's centroid at the origin."""
+    """An image and its gland, both in the patient's axes with the gland's centroid at the origin.
+
+    bend_mm: how far its variations are also bent out of shape, so that it cannot be learned by heart.
+    """
 
     frame: Frame
     gland: Frame
+    bend_mm: float = 0.0
 
     @classmethod
     def load(cls, case: Case) -> "Example":
@@ -53,7 +59,28 @@ class Example:
         """Another patient much like this one: mirrored, turned and stretched."""
         turn = Rotation.from_rotvec(rng.normal(0, [0.13, 0.07, 0.1])).as_matrix()
         stretch = np.exp(rng.normal(0, 0.06, 3) + rng.normal(0, 0.06)) * [rng.choice([-1, 1]), 1, 1]
-        return self.moved(turn * stretch)
+        moved = self.moved(turn * stretch)
+        if not self.bend_mm:
+            return moved
+        bend = int(rng.integers(1 << 62)), self.bend_mm
+        return Example(_Bent.of(moved.frame, *bend), _Bent.of(moved.gland, *bend))
+
+
+@dataclass(frozen=True, eq=False)
+class _Bent(Frame):
+    """A frame that is sampled through a smooth random deformation."""
+
+    seed: int = 0
+    bend_mm: float = 0.0
+
+    @classmethod
+    def of(cls, frame: Frame, seed: int, bend_mm: float) -> "_Bent":
+        return cls(frame.levels, frame.mm_to_index, frame._layers, seed, bend_mm)
+
+    def sample(self, points_mm: Array) -> tuple[Array, Array]:
+        rng, planes = np.random.default_rng(self.seed), np.moveaxis(points_mm, -1, 0)
+        shifts = np.stack([waves(rng, planes, _BEND_WAVE_MM, 4) for _ in planes]) * self.bend_mm
+        return super().sample(np.moveaxis(planes * float(np.exp(rng.normal(0, 0.1))) + shifts, 0, -1))
 
 
 Draw = Callable[[np.random.Generator], Example]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -36,7 +36,10 @@ class Schedule:
 FROM_SCRATCH = Schedule(500, 5, 7500, 4e-3)
 ADAPTING = Schedule(250, 10, 2500, 8e-4)
 _REHEARSED = 60  # simulated scans mixed into adaptation, so that a few cases do not erase all else
+_REHEARSAL_WORTH = 30  # site cases, at which they count as much as the rehearsed ones
 _SCOUT_CASES = 300  # fewer cannot teach what is and is not a prostate scan
+_MANY_CASES = 100  # fewer are bent into more
+_BEND_MM = 3.0
 _SHAPES = 1500
 _CENTER_JITTER_MM = 1.5  # the rays never start exactly at the centroid
 
@@ -52,14 +55,21 @@ def train(
 ) -> DeformableModel:
     """See ``training.train``. The same cases give the same model."""
     own = _load(cases, lambda share: progress(0.25 * share, "Reading the cases"))
+    if len(own) < _MANY_CASES:
+        own = [replace(example, bend_mm=_BEND_MM) for example in own]
     rehearsal = simulated_cases(range(0 if from_scratch else max(round(_REHEARSED * min(effort, 1)), 2)))
     rehearsed = _load(rehearsal, lambda share: progress(0.25 + 0.1 * share, "Simulating scans to rehearse"))
-    own_share = 1.0 if from_scratch else 0.5 + 0.4 * len(own) / (len(own) + 30)
 
-    def draw(rng: np.random.Generator) -> Example:
-        source = own if rng.uniform() < own_share else rehearsed
-        return source[rng.integers(len(source))]
+    def mixed(own_share: float) -> Draw:
+        def draw(rng: np.random.Generator) -> Example:
+            source = own if rng.uniform() < own_share or from_scratch else rehearsed
+            return source[rng.integers(len(source))]
 
+        return draw
+
+    # A network can tell the site's scans from the rest. A mean cannot, and would take on their quirks.
+    weight = len(own) / (len(own) + _REHEARSAL_WORTH)
+    draw, draw_for_means = mixed(0.5 + 0.4 * weight), mixed(weight)
     schedule = FROM_SCRATCH if from_scratch else ADAPTING
     steps = schedule.steps(len(own), effort)
     own_scout = from_scratch and preset != "paper" and len(own) >= _SCOUT_CASES * min(effort, 1)
@@ -73,7 +83,7 @@ def train(
 
     rng = np.random.default_rng(0)
     bundled = None if from_scratch else load_model(DeformableModel)
-    prior = shape_prior(draw, max(round(_SHAPES * min(effort, 1)), 60), rng)
+    prior = shape_prior(draw_for_means, max(round(_SHAPES * min(effort, 1)), 60), rng)
     profiles: tuple[ProfileCue, ...] = ()
     if preset != "paper":
         start = bundled.profiles if bundled else untrained_cues(rng)
@@ -85,7 +95,7 @@ def train(
     if preset != "default":
         from .train_paper import train_paper
 
-        examples = [draw(rng) for _ in range(max(round(500 * min(effort, 1)), 4))]
+        examples = [draw_for_means(rng) for _ in range(max(round(500 * min(effort, 1)), 4))]
         paper = train_paper(examples, effort, rng, tick)
     return DeformableModel(card, prior, scout, profiles, paper)
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from ProstateSegmentationLib.cases import Case
 from ProstateSegmentationLib.deformable.examples import Example
-from ProstateSegmentationLib.deformable.fit import fit
+from ProstateSegmentationLib.deformable.fit import Stage, fit
 from ProstateSegmentationLib.deformable.model import DeformableModel
+from ProstateSegmentationLib.deformable.profile_cue import ProfileCue
 from ProstateSegmentationLib.io.model_file import load_model
 from ProstateSegmentationLib.shape.star import LEVEL
 
@@ -16,7 +17,7 @@ from ..markdown import header, line
 from ..samples import DEGRADATIONS
 from .accuracy import all_simulated, real_scans
 
-_CLICK_MM = np.array([3.0, -3, 2.65])  # 5 mm from the centroid
+_WAY = np.array([0.6, -0.6, 0.53])  # from the centroid to the click
 
 
 def overlap(example, star):
@@ -25,35 +26,53 @@ def overlap(example, star):
     return 2 * np.minimum(found, true).sum() / (found.sum() + true.sum())
 
 
+def volume_error(example, star):
+    return star.cone_volumes.sum() / example.truth(star.center, LEVEL).cone_volumes.sum() - 1
+
+
+class MeanRadiusCue(ProfileCue):
+    def evidence(self, radii, chances):
+        return super().evidence(radii, chances)._replace(radii=radii + chances @ self.bins_mm)
+
+
 def searches(model):
     paper, default, prior = model.stages("paper"), model.stages("default"), model.prior
+    low, middle, _ = default
+    by_mean = replace(model, profiles=tuple(MeanRadiusCue(**vars(cue)) for cue in model.profiles))
     return {
         "mean gland": (prior, []),
         "paper: Zernike edges": (prior, paper[:2]),
         "paper: and texture": (prior, paper),
-        "default: low resolution": (prior, default[:1]),
-        "default: and middle": (prior, default[:2]),
+        "default: low resolution": (prior, [low]),
+        "default: and middle": (prior, [low, middle]),
         "**default: and high**": (prior, default),
-        "default, with the low resolution run once": (
-            prior,
-            [default[0]._replace(iterations=1), *default[1:]],
-        ),
-        "default, shape modes alone": (replace(prior, flex=prior.flex[:0]), default),
-        "default, then the paper's texture": (prior, [*default, paper[2]]),
+        "low resolution only once": (prior, [low._replace(iterations=1), *default[1:]]),
+        "high not averaged with middle": (prior, [low, middle, Stage(model.profiles[2], 1)]),
+        "mean radius, not expected volume": (prior, by_mean.stages("default")),
+        "shape modes alone": (replace(prior, flex=prior.flex[:0]), default),
+        "then the paper's texture": (prior, [*default, paper[2]]),
     }
 
 
 if __name__ == "__main__":
     changed = [change(each) for each in real_scans() for change in DEGRADATIONS.values()]
-    groups = {"real": real_scans(), "real, changed": changed, "simulated": all_simulated()[::2]}
-    examples = [[Example.load(Case("", "", lambda e=e: e)) for e in scans] for scans in groups.values()]
-    header("search, from a click 5 mm off", *groups, "CPU, ms")
+    real, changed, simulated = (
+        [Example.load(Case("", "", lambda each=each: each)) for each in scans]
+        for scans in (real_scans(), changed, all_simulated()[::2])
+    )
+    columns = {
+        "real": (real, 5, overlap),
+        "its volume error": (real, 5, volume_error),
+        "real, changed": (changed, 5, overlap),
+        "the same, click 14 mm off": (changed, 14, overlap),
+        "simulated": (simulated, 5, overlap),
+    }
+    header("search, from a click 5 mm off", *columns, "CPU, ms")
     for name, (prior, stages) in searches(load_model(DeformableModel)).items():
         start = time.process_time()
-        stars = [[fit(each.frame, _CLICK_MM, prior, stages) for each in group] for group in examples]
-        cpu_ms = 1000 * (time.process_time() - start) / sum(map(len, examples))
-        line(
-            name,
-            *(np.mean(list(map(overlap, *pair))) for pair in zip(examples, stars, strict=True)),
-            round(cpu_ms),
-        )
+        cells = [
+            np.mean([measure(each, fit(each.frame, off_mm * _WAY, prior, stages)) for each in examples])
+            for examples, off_mm, measure in columns.values()
+        ]
+        fits = sum(len(examples) for examples, *_ in columns.values())
+        line(name, *cells, round(1000 * (time.process_time() - start) / fits))

@@ -1,5 +1,7 @@
 """Leave one patient out on the real scans, in the measures of both papers' tables."""
 
+from unittest.mock import patch
+
 import numpy as np
 
 from ProstateSegmentationLib.evaluation.evaluate import cross_validate
@@ -35,3 +37,5 @@ if __name__ == "__main__":
             if not from_scratch:
                 row(f"{preset}, bundled", evaluation, "bundled")
             row(f"{preset}, {how}", evaluation, "trained")
+    with patch("ProstateSegmentationLib.deformable.train._BEND_MM", 0):
+        row("default, adapted without bending", cross_validate(real_cases(), "deformable"), "trained")

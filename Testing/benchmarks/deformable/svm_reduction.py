@@ -89,6 +89,7 @@ def plot(counts, accuracies, path):
         axes.axhline(values[0], color="grey", linestyle="--", label="full SVMs")
         axes.plot(100 * np.array(SHARES), values[1:], "o-", label="reduced")
         axes.set(xlabel="Support vectors excluded, %", ylabel=name)
+        axes.set_ylim(0 if values is counts else values.min() - 3, 1.02 * values.max())
         axes.legend(frameon=False)
     figure.savefig(path, dpi=100)
 
@@ -101,16 +102,18 @@ def likelihood_picture(cues, path):
     rays = np.argmax(unit(points) @ sphere(LEVEL).directions.T, axis=-1)
     near = abs(np.hypot(x, y) - example.truth(_ORIGIN, LEVEL).radii[rays]) < TISSUE_BAND_MM
     features = texture_features(example.frame, points[near], probe_axis(example.frame, _ORIGIN))
-    pictures = {"Simulated scan": example.frame.sample(points)[0]}
+    pictures = {"Simulated scan": np.full(x.shape, np.nan)}
     for name, cue in {"Full": cues[None], "90 % excluded": cues[0.9]}.items():
         picture = pictures[f"{name}: {vectors(cue)} vectors"] = np.full(x.shape, np.nan)
         picture[near] = cue.likelihood(features, sub_surface_of_rays()[rays[near]])
     figure = Figure(figsize=(9, 2.7), layout="constrained")
     for axes, (name, picture) in zip(figure.subplots(1, 3), pictures.items(), strict=True):
-        axes.imshow(picture, cmap="gray", vmin=0, vmax=1)
+        axes.imshow(example.frame.sample(points)[0], cmap="gray", vmin=0, vmax=1)
+        shown = axes.imshow(picture, cmap="viridis", vmin=0, vmax=1)
         axes.contour(example.gland.sample(points)[1], [0.5], colors="tab:orange", linewidths=0.8)
         axes.set_title(name, fontsize=10)
         axes.set_axis_off()
+    figure.colorbar(shown, ax=axes, shrink=0.8, label="Likelihood of prostate")
     figure.savefig(path, dpi=100)
 
 
