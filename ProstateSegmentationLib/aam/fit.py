@@ -25,7 +25,10 @@ _SURVEY_MM = 6.0  # between the slices searched for a gland
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Landmarks in one of the planes. ``click`` is the user's, if there was one in this plane."""
+    """Landmarks in one of the planes. ``click`` is the user's, if there was one in this plane.
+
+    held: the verdict is the 3D model's, which knows more than the judge of one slice can.
+    """
 
     planes: Planes
     number: int
@@ -33,6 +36,7 @@ class Fit:
     contour: Array
     verdict: Verdict
     click: complex | None = None
+    held: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +102,8 @@ class Fitter:
 
     def rejudged(self, fit: Fit, contour: Array) -> Fit:
         """The fit with other landmarks."""
-        return replace(fit, contour=contour, verdict=self.model.judge(fit.picture, contour))
+        verdict = fit.verdict if fit.held else self.model.judge(fit.picture, contour)
+        return replace(fit, contour=contour, verdict=verdict)
 
     def _best(self, planes: Planes, number: int, picture: Picture, places: Array, clicked: bool) -> Fit:
         fits = []

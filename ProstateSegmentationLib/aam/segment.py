@@ -30,6 +30,10 @@ def segment_planes(request: Request, stack: bool) -> Result:
     if request.scan.kind == "cine":
         return _cine(reporter, planes, request.frame or 0)
     fit = fitter.asked_for(planes, request.center_lps)
+    if request.scan.kind == "volume" and fitter.preset != "paper":
+        from .stack import held_by_volume
+
+        fit = held_by_volume(fitter, fit, replace(request, scan=planes.scan))
     fit, curve, warnings = _corrected(fitter, fit, request.boundary_lps)
     return reporter.of_curves(fit.planes, {fit.number: curve}, fit.verdict.merit, warnings)
 

@@ -13,15 +13,18 @@ from scipy import ndimage
 from .. import doubt
 from ..arrays import Array
 from ..deformable.segment import segment_volume
+from ..deformable.trust import TRUSTED_DICE
 from ..messages import Refusal
 from ..request import Request
 from ..result import Result
 from ..shape.contour import area, landmarks, outline
 from .fit import Fit, Fitter
+from .judge import Verdict, View
 from .planes import Planes
 from .shapes import LANDMARKS
 
 _CENTRAL_MM = 5.0  # a click in a slice farther than this from the gland's middle misleads the 3D fit
+_MID_GLAND = 0.8  # of the widest section, above which a slice needs no help
 _SMOOTH_MM = 1.5  # between slices: below the beam's thickness
 
 
@@ -37,6 +40,31 @@ def guide_for(request: Request) -> Result:
     return other if other.mask[k, j, i] and other.confidence > guide.confidence else guide
 
 
+def held_by_volume(fitter: Fitter, fit: Fit, request: Request) -> Fit:
+    """One slice's fit or, towards an end of a gland that the 3D model is sure of, that slice of a stack."""
+    try:
+        guide = guide_for(request)
+    except Refusal:  # such as a slab of a few slices
+        return fit
+    masks = fit.planes.arranged(guide.mask)
+    sizes = np.count_nonzero(masks, axis=(1, 2))
+    share = sizes[fit.number] / max(sizes.max(), 1)
+    if guide.confidence < TRUSTED_DICE or share >= _MID_GLAND:
+        return fit
+    views = np.eye(len(View))[View.AXIAL if share else View.NO_GLAND]
+    if not share:
+        return replace(fit, verdict=fit.verdict._replace(views=views), held=True)
+    section = _section(masks[fit.number], fit.planes)
+    contour = section + share**2 * (fitter.search.from_contour(fit.picture, section) - section)
+    # An error of so many mm costs a disc two thirds of the Dice that it costs a ball of the same radius.
+    dice = max(1 - 2 / 3 * (1 - guide.confidence) / share**0.5, 0)
+    return replace(fit, contour=contour, verdict=Verdict(views, dice, hidden=0.0), held=True)
+
+
+def _section(mask: Array, planes: Planes) -> Array:
+    return landmarks(outline(mask, planes.spacing_mm[:2]), LANDMARKS)
+
+
 def whole_gland(fitter: Fitter, planes: Planes, guide: Result) -> list[Fit]:
     """One fit for each slice of the guide, in the planes' order."""
     masks = planes.arranged(guide.mask)
@@ -45,7 +73,7 @@ def whole_gland(fitter: Fitter, planes: Planes, guide: Result) -> list[Fit]:
         raise Refusal(doubt.NO_GLAND, "click")
     runs, _ = ndimage.label(sizes)  # a thin tip can miss every voxel of one slice and not of the next
     numbers = np.flatnonzero(runs == runs[sizes.argmax()]).tolist()
-    sections = np.stack([landmarks(outline(masks[n], planes.spacing_mm[:2]), LANDMARKS) for n in numbers])
+    sections = np.stack([_section(masks[n], planes) for n in numbers])
     pictures = [planes.picture(number, complex(sections.mean())) for number in numbers]
     trust = (area(sections) / area(sections).max()) ** 2
     changes: Array = np.zeros_like(sections)

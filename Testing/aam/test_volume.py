@@ -37,6 +37,18 @@ def test_a_click_segments_its_own_axial_slice_on_the_whole_grid(volume):
     assert result.area_mm2 == pytest.approx(result.mask.sum() * 0.36)
 
 
+@pytest.mark.parametrize("end", [0, -1])
+def test_a_slice_near_an_end_is_the_stacks_and_one_beyond_it_is_doubted(volume, stack, end):
+    used, outwards = np.flatnonzero(stack.mask.any(axis=(1, 2))), 1 if end else -1
+    k = used[end] - 2 * outwards
+    j, i = np.argwhere(stack.mask[k]).mean(axis=0)
+    near, beyond = (
+        psl.segment(volume.scan, volume.scan.lps([i, j, n]), "aam") for n in (k, k + 4 * outwards)
+    )
+    assert dice(near.mask[k], stack.mask[k]) > 0.94
+    assert beyond.warnings
+
+
 def test_without_a_click_a_slice_near_mid_gland_is_chosen(volume):
     mask = psl.segment(volume.scan, None, "aam").mask
     (k,) = np.flatnonzero(mask.any(axis=(1, 2)))

@@ -4,6 +4,7 @@ import numpy as np
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.evaluation.slices import axial_slices
 from ProstateSegmentationLib.simulation import simulate_cine, simulate_frame, simulate_volume
 
 from ..markdown import header, line
@@ -74,6 +75,17 @@ def corrections():
     print(f"\nThe contour passes within {max(misses):.2f} mm of every point.")
 
 
+def slices_of_volumes():
+    header("the same slices, clicked in their volume", "Dice", "worst", "warned")
+    for region in ("mid-gland", "base", "apex"):
+        rows = []
+        for labelled in (case.load() for case in real_cases()):
+            for plane in axial_slices(labelled)[region]:
+                result = psl.segment(labelled.scan, plane.center_lps, "aam")
+                rows.append({"dice": dice(result.mask.max(axis=0), plane.mask), "warnings": result.warnings})
+        line(region, column(rows).mean(), column(rows).min(), warned(rows))
+
+
 def stacks():
     header("stack from one click", "3D Dice", "worst", "mean distance, mm", "volume error", "warned")
     real = [case.load() for case in real_cases()]
@@ -117,5 +129,5 @@ def pixel_sizes():
 
 
 if __name__ == "__main__":
-    for table in (overview, clicks, corrections, stacks, tracking, pixel_sizes):
+    for table in (overview, clicks, corrections, slices_of_volumes, stacks, tracking, pixel_sizes):
         table()

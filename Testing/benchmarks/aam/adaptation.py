@@ -1,17 +1,14 @@
-"""Leave one patient out on the real scans, and what adapting costs."""
+"""Leave one patient out on the real scans."""
 
-import resource
-import time
 from collections import defaultdict
 from itertools import product
 
 from ProstateSegmentationLib.evaluation.folds import patient_folds
 from ProstateSegmentationLib.options import PRESETS
-from ProstateSegmentationLib.simulation import simulated_cases
 from ProstateSegmentationLib.training import train
 
 from ..markdown import header, line
-from ..samples import MEASURES, UNSEEN, column, real_cases, score
+from ..samples import MEASURES, column, real_cases, score
 from .samples import REGIONS, eight_measures, slices_of
 
 
@@ -31,7 +28,3 @@ if __name__ == "__main__":
     header("mid-gland", *(name for name, _ in MEASURES.values()), "base Dice", "apex Dice")
     for name, from_scratch in {"bundled": None, "adapted": False, "from scratch": True}.items():
         left_out(name, from_scratch)
-    header("adapting to simulated volumes", "CPU, s", "peak memory, MB")
-    start = time.process_time()
-    train(simulated_cases(range(UNSEEN, UNSEEN + 200)), "aam")
-    line(200, round(time.process_time() - start), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
