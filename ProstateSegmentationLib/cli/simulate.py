@@ -1,6 +1,7 @@
 """Write simulated volumes with their labels, as a cohort to try the other commands on."""
 
 import argparse
+import csv
 from pathlib import Path
 
 from ..messages import Refusal
@@ -36,17 +37,16 @@ def run(args: argparse.Namespace) -> None:
     if args.seed < 0:
         raise Refusal("A seed cannot be negative: give --seed a whole number from 0.")
     check_outputs([table], [])
-    if table.is_file() and not all(
-        line.startswith(_PREFIX.encode()) for line in table.read_bytes().splitlines()[1:]
-    ):
+    lines = table.read_text(encoding="utf-8-sig", errors="replace").splitlines() if table.is_file() else []
+    rows = {row.get("case", ""): row for row in csv.DictReader(lines)}  # an earlier run's cases stay listed
+    if not all(name.startswith(_PREFIX) for name in rows):
         raise Refusal(f"{table} lists other cases, and is never replaced: choose another folder.")
-    rows = []
     for seed in range(args.seed, args.seed + args.n):
         name = f"{_PREFIX}{seed}"
         image, label = f"images/{name}.nrrd", f"labels/{name}.nrrd"
         labelled = simulate_volume(seed, geometry=args.geometry, clear=args.clear)
         write_labelled(labelled, args.output / image, args.output / label)
         center = zip(("center_l", "center_p", "center_s"), labelled.center_lps.round(1).tolist(), strict=True)
-        rows.append({"case": name, "patient": name, "image": image, "label": label, **dict(center)})
-    write_csv(table, rows)
+        rows[name] = {"case": name, "patient": name, "image": image, "label": label, **dict(center)}
+    write_csv(table, list(rows.values()))
     print(f"Wrote {args.n} simulated {'case' if args.n == 1 else 'cases'}, listed in {table}")

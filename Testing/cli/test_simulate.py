@@ -22,7 +22,9 @@ def test_the_cohort_is_listed_with_each_glands_centroid_and_can_be_made_again(co
         np.testing.assert_allclose([float(row[f"center_{axis}"]) for axis in "lps"], centroid, atol=0.06)
 
     first = (tmp_path / "cases" / rows[0]["image"]).read_bytes()
+    listed = (tmp_path / "cases" / "cases.csv").read_bytes()
     assert command("simulate", "-n", 1, "-o", "cases").status == 0
+    assert (tmp_path / "cases" / "cases.csv").read_bytes() == listed
     assert (tmp_path / "cases" / rows[0]["image"]).read_bytes() == first
 
 
