@@ -23,7 +23,9 @@ def blocks(name, language=r"\w+"):
     return re.findall(rf"```({language})\n(.*?)```", page(name), re.DOTALL)
 
 
-@pytest.mark.parametrize("names", [("command", "formats"), ("training",)])
+@pytest.mark.parametrize(
+    "names", [("command", "formats", "../README", "simulator"), ("training", "method-2d")]
+)
 def test_the_examples_run_in_order(command, monkeypatch, names):
     train, ran = training.train, 0
     for module in ("evaluation.evaluate", "training"):
@@ -37,6 +39,8 @@ def test_the_examples_run_in_order(command, monkeypatch, names):
                 exec(code, {})
             continue
         for program, *words in filter(None, (shlex.split(line, comments=True) for line in code.splitlines())):
+            if program in ("./run", "python"):  # these tests, a benchmark, or the models' long rebuild
+                continue
             assert program == "prostate-seg"
             status, out, err = command(*words)
             assert status == 0, (words, out, err)
