@@ -33,6 +33,11 @@ class Sphere:
         return np.argmax((self.directions * np.array([-1, 1, 1], np.float32)) @ self.directions.T, axis=1)
 
     @cached_property
+    def middles(self) -> Array:
+        """(m, 3): the middle of each triangle."""
+        return self.directions[self.triangles].mean(axis=1)
+
+    @cached_property
     def shares(self) -> Array:
         """Each vertex's share of the whole solid angle."""
         a, b, c = self.directions[self.triangles.T]

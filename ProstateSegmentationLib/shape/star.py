@@ -68,9 +68,9 @@ class Star:
 
     def radii_toward(self, directions: Array) -> Array:
         """Distance to the triangulated surface along (m, 3) unit directions."""
-        corners = self.sphere.directions[self.sphere.triangles].astype(float)
-        nearest = np.argsort(-directions @ corners.sum(axis=1).T, axis=1)[:, :6]
-        weights = np.linalg.solve(corners[nearest].swapaxes(-1, -2), directions[:, None, :, None])[..., 0]
+        nearest = np.argpartition(-directions @ self.sphere.middles.T, 6, axis=1)[:, :6]
+        corners = self.sphere.directions[self.sphere.triangles[nearest]].astype(float)
+        weights = np.linalg.solve(corners.swapaxes(-1, -2), directions[:, None, :, None])[..., 0]
         hit = np.arange(len(directions)), weights.min(axis=-1).argmax(axis=1)
         return 1 / np.sum(weights[hit] / self.radii[self.sphere.triangles[nearest[hit]]], axis=1)
 
