@@ -49,7 +49,9 @@ def held_by_volume(fitter: Fitter, fit: Fit, request: Request) -> Fit:
     masks = fit.planes.arranged(guide.mask)
     sizes = np.count_nonzero(masks, axis=(1, 2))
     share = sizes[fit.number] / max(sizes.max(), 1)
-    if guide.confidence < TRUSTED_DICE or share >= _MID_GLAND:
+    # The slice's own checks cover the click and the points. Any other doubt is of the guide itself.
+    doubted = set(guide.warnings) - {*request.scan.notes, doubt.OFF_GLAND, doubt.MISSED_POINTS}
+    if doubted or guide.confidence < TRUSTED_DICE or share >= _MID_GLAND:
         return fit
     views = np.eye(len(View))[View.AXIAL if share else View.NO_GLAND]
     if not share:

@@ -49,6 +49,14 @@ def test_a_slice_near_an_end_is_the_stacks_and_one_beyond_it_is_doubted(volume, 
     assert beyond.warnings
 
 
+@pytest.mark.parametrize("end", [2, -3])
+def test_a_slice_near_an_end_keeps_its_warning_when_the_axes_are_wrong(volume, end):
+    k = np.flatnonzero(volume.mask.any(axis=(1, 2)))[end]
+    j, i = np.argwhere(volume.mask[k]).mean(axis=0)
+    turned = replace(volume.scan, to_patient=np.diag([-1.0, -1, 1]))
+    assert psl.segment(turned, volume.scan.lps([i, j, k]), "aam").warnings
+
+
 def test_without_a_click_a_slice_near_mid_gland_is_chosen(volume):
     mask = psl.segment(volume.scan, None, "aam").mask
     (k,) = np.flatnonzero(mask.any(axis=(1, 2)))
