@@ -1,22 +1,22 @@
 """The recipe for the bundled 3D model."""
 
+from dataclasses import replace
+from typing import cast
+
 from ..cases import Progress
-from ..io.model_file import Model
 from ..simulation import simulated_cases
 from ..training import train
+from .model import DeformableModel
 
 _SCANS = 1500
 
 
-def build(effort: float = 1.0, progress: Progress = lambda share, task: None) -> Model:
-    """Both presets, from the simulator alone."""
+def build(effort: float = 1.0, progress: Progress = lambda share, task: None) -> DeformableModel:
+    """Both presets, from the simulator alone. A trial with too few scans keeps the present scout."""
     cases = simulated_cases(range(max(round(_SCANS * effort), 2)))
-    return train(
-        cases,
-        "deformable",
-        from_scratch=True,
-        name="Bundled 3D model",
-        source="simulated",
-        effort=effort,
+    model = train(
+        cases, "deformable", from_scratch=True, name="Bundled 3D model", source="simulated", effort=effort,
         progress=progress,
-    )
+    )  # fmt: skip
+    model = cast(DeformableModel, model)
+    return replace(model, scout=model.judge[0])

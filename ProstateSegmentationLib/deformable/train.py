@@ -72,7 +72,7 @@ def train(
     draw, draw_for_means = mixed(0.5 + 0.4 * weight), mixed(weight)
     schedule = FROM_SCRATCH if from_scratch else ADAPTING
     steps = schedule.steps(len(own), effort)
-    own_scout = from_scratch and preset != "paper" and len(own) >= _SCOUT_CASES * min(effort, 1)
+    own_scout = from_scratch and preset != "paper" and len(own) >= _SCOUT_CASES
     ticks = count(1)
     total = steps * ((preset != "paper") + own_scout) + (SUB_SURFACES + 2) * (preset != "default")
 
