@@ -40,11 +40,7 @@ class Request:
 
 def method_of(model: str | Path | Model) -> str:
     """The method that a model, or a model file, serves."""
-    if not isinstance(model, str | Path):
-        return model.method
-    if not Path(model).is_file():
-        raise Refusal(f"There is no model file at {model}: check the path, or use the bundled model.")
-    return read_card(model)[0]
+    return read_card(model)[0] if isinstance(model, str | Path) else model.method
 
 
 def point_ijk(scan: Scan, point: Point, what: str) -> Array:

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
         raise Refusal("A seed cannot be negative: give --seed a whole number from 0.")
     check_outputs([table], [])
     lines = table.read_text(encoding="utf-8-sig", errors="replace").splitlines() if table.is_file() else []
-    rows = {row.get("case", ""): row for row in csv.DictReader(lines)}  # an earlier run's cases stay listed
+    rows = {row.get("case") or "": row for row in csv.DictReader(lines)}  # earlier cases stay listed
     if not all(name.startswith(_PREFIX) for name in rows):
         raise Refusal(f"{table} lists other cases, and is never replaced: choose another folder.")
     for seed in range(args.seed, args.seed + args.n):

@@ -58,16 +58,20 @@ def save_model(model: Model, path: str | Path) -> None:
 
 def load_model(kind: type[M], path: str | Path | None = None) -> M:
     """Read a model of that kind, or the bundled one. A file that has not changed is read once."""
-    path = Path(path or BUNDLED_FOLDER / f"{kind.method}.npz")
-    if not path.is_file():
-        raise Refusal(f"There is no model file at {path}: check the path, or use the bundled model.")
+    path = _existing(path or BUNDLED_FOLDER / f"{kind.method}.npz")
     stat = path.stat()
     return _load(kind, path.resolve(), stat.st_mtime_ns, stat.st_size)
 
 
 def read_card(path: str | Path) -> tuple[str, Card]:
     """The method that a model file serves, and its card."""
-    return _read(Path(path), lambda header, _: (header["method"], Card(**header["model"]["card"])))
+    return _read(_existing(path), lambda header, _: (header["method"], Card(**header["model"]["card"])))
+
+
+def _existing(path: str | Path) -> Path:
+    if not Path(path).is_file():
+        raise Refusal(f"There is no model file at {path}: check the path, or use the bundled model.")
+    return Path(path)
 
 
 @lru_cache(maxsize=6)
