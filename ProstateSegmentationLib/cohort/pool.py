@@ -5,8 +5,8 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 from ..messages import Refusal
@@ -27,54 +27,68 @@ def run_all(
 ) -> Generator[tuple[int, R | None], None, None]:
     """Each job's index and result as it ends; the result is None if the job killed its worker.
 
-    A dying worker fails its innocent neighbours too, so a job is blamed only when it fails alone. If
-    ``executor`` cannot survive that, or is None, local processes do the rest.
+    If ``executor`` cannot survive that, or is None, local processes do the rest.
     """
-    workers = min(workers or min(_cores(), _MOST_WORKERS), len(jobs))
-    waiting, suspects = dict(enumerate(jobs)), 0
-    while waiting:
-        with ExitStack() as stack:
-            pool = executor or stack.enter_context(local_pool(workers))
-            broken = False
-            while waiting and not broken:
-                alone = suspects > 0
-                suspects -= alone
-                futures, failed = {}, 0
+    waiting = dict(enumerate(jobs))
+    if executor is not None:
+        yield from _on_executor(work, waiting, list(waiting), executor)
+        for n in list(waiting):  # a dying worker fails its neighbours too, so each has a second try alone
+            yield from _on_executor(work, waiting, [n], executor)
+    yield from _locally(work, waiting, workers or min(_cores(), _MOST_WORKERS))
+
+
+def _on_executor(
+    work: Callable[[J], R], waiting: dict[int, J], chosen: list[int], executor: Executor
+) -> Iterator[tuple[int, R | None]]:
+    """Runs the chosen jobs, and takes those out of ``waiting`` that succeed or can only be to blame."""
+    futures = {}
+    try:
+        with suppress(BrokenExecutor, OSError):  # the latter, from a process pool that breaks as it grows
+            for n in chosen:
+                futures[executor.submit(work, waiting[n])] = n
+        for future in as_completed(futures):
+            error = future.exception()
+            if error is None or (len(chosen) == 1 and not isinstance(error, BrokenExecutor)):
+                del waiting[futures[future]]
+                yield futures[future], None if error else future.result()
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _locally(work: Callable[[J], R], waiting: dict[int, J], workers: int) -> Iterator[tuple[int, R | None]]:
+    """Each worker is a pool of its own with one job at a time, so that its death touches nothing else."""
+    with ExitStack() as stack:
+        idle = [stack.enter_context(worker_process()) for _ in range(min(workers, len(waiting)))]
+        if any(started.exception() for started in [worker.submit(int) for worker in idle]):
+            raise Refusal(
+                "Worker processes cannot start: in a script, put the call under "
+                "'if __name__ == \"__main__\":', or pass an executor."
+            )
+        running: dict[Future[R], tuple[int, Executor]] = {}
+        while waiting or running:
+            while waiting and idle:
+                n, worker = next(iter(waiting)), idle.pop()
                 try:
-                    for n in [min(waiting)] if alone else list(waiting):
-                        futures[pool.submit(work, waiting[n])] = n
+                    running[worker.submit(work, waiting[n])] = n, worker
+                    del waiting[n]
                 except BrokenExecutor:
-                    broken = True
-                try:
-                    for future in as_completed(futures):
-                        error = future.exception()
-                        broken |= isinstance(error, BrokenExecutor)
-                        failed += error is not None
-                        if error is None or alone:
-                            del waiting[futures[future]]
-                            yield futures[future], None if error else future.result()
-                finally:
-                    for future in futures:
-                        future.cancel()
-                if not alone:
-                    # A broken pool fails everything, but jobs start in order, so only the first had begun.
-                    suspects = min(failed, workers) if broken else failed
-        executor = None
+                    worker.shutdown()
+                    idle.append(stack.enter_context(worker_process()))
+            future = next(as_completed(running))
+            n, worker = running.pop(future)
+            idle.append(worker)
+            yield n, None if future.exception() else future.result()
 
 
 @contextmanager
-def local_pool(workers: int) -> Iterator[Executor]:
-    """Fresh processes with one BLAS thread each, which end when this process does."""
+def worker_process() -> Iterator[Executor]:
+    """A fresh process with one BLAS thread, which ends when this process does."""
     before = {name: os.environ.get(name) for name in ONE_THREAD}
     os.environ.update(ONE_THREAD)  # a worker may import numpy before any code of ours runs in it
     try:
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool:
-            if pool.submit(int).exception():
-                raise Refusal(
-                    "Worker processes cannot start: in a script, put the call under "
-                    "'if __name__ == \"__main__\":', or pass an executor."
-                )
-            yield pool
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker) as worker:
+            yield worker
     finally:
         for name, value in before.items():
             if value is None:

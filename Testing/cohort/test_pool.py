@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
@@ -14,6 +15,35 @@ EXPECTED = {n: None if job == DIES else int(job) for n, job in enumerate(JOBS)}
 
 def test_a_job_that_kills_its_worker_is_the_only_one_lost():
     assert dict(run_all(eval, JOBS, workers=2)) == EXPECTED
+
+
+def test_a_worker_may_die_while_another_is_still_starting(monkeypatch):
+    start = multiprocessing.context.SpawnProcess.start
+
+    def start_late(process):
+        time.sleep(0.3)
+        start(process)
+
+    monkeypatch.setattr(multiprocessing.context.SpawnProcess, "start", start_late)
+    assert dict(run_all(eval, [DIES, "1", "2"], workers=2)) == {0: None, 1: 1, 2: 2}
+
+
+def test_a_dying_worker_does_not_interrupt_its_neighbour(tmp_path):
+    log = tmp_path / "starts"
+    slow = f"open({str(log)!r}, 'a', 1).write('started\\n') and __import__('time').sleep(0.5) or 1"
+    assert dict(run_all(eval, [slow, DIES], workers=2)) == {0: 1, 1: None}
+    assert log.read_text() == "started\n"
+
+
+def test_the_rest_go_on_locally_when_the_callers_pool_cannot_grow():
+    class Closing(ThreadPoolExecutor):
+        def submit(self, work, job):
+            if job != "0":
+                raise OSError("handle is closed")
+            return super().submit(work, job)
+
+    with Closing(1) as pool:
+        assert dict(run_all(eval, ["0", "1", "2"], pool)) == {0: 0, 1: 1, 2: 2}
 
 
 def test_the_rest_go_on_locally_when_the_callers_pool_breaks():

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ProstateSegmentationLib.cli.quiet import quiet_libraries
-from ProstateSegmentationLib.cohort.pool import local_pool
+from ProstateSegmentationLib.cohort.pool import worker_process
 
 COMMAND = (sys.executable, "-m", "ProstateSegmentationLib.cli.main")
 _MOST_RUNS = 15
@@ -58,7 +58,7 @@ def time_command(arguments, once=False, statuses=(0,)):
 
 def in_fresh_process(function, *arguments):
     """Call "module.function" of this package, so that nothing inherits another's imports and memory."""
-    with local_pool(1) as pool:
+    with worker_process() as pool:
         return pool.submit(_call, function, *arguments).result()
 
 
