@@ -12,7 +12,8 @@ from ..arrays import Array
 from ..request import Request
 from ..result import Result
 from ..shape.contour import area
-from .correction import TOLERANCE_MM, misses_mm, through
+from ..shape.pull import TOLERANCE_MM
+from .correction import misses_mm, through
 from .doubts import ABSENT, OFF_PLANE, doubts
 from .fit import Fit, Fitter
 from .planes import Planes

@@ -3,10 +3,9 @@
 import numpy as np
 
 from ..arrays import Array, unit
-from ..shape.pull import spread
+from ..shape.pull import overruled, spread
 from ..shape.star import MIN_RADIUS_MM, Star
 
-TOLERANCE_MM = 0.5
 _REACH = 0.3  # radians: how far round the gland a fit's errors run together
 _STEEPEST = 2.0  # in log radius a radian: a steeper pull between two points overshoots beyond them
 
@@ -16,7 +15,7 @@ def through(star: Star, points: Array) -> Star:
     directions, radii = _polar(star, points)
     pulls = np.log(radii / star.radii_toward(directions))
     apart = np.linalg.norm(directions[:, None] - directions, axis=-1)
-    kept = ~np.triu(abs(pulls[:, None] - pulls) > _STEEPEST * apart, 1).any(axis=1)
+    kept = ~overruled(pulls, _STEEPEST * apart)
     directions, radii = directions[kept], radii[kept]
     for _ in range(3):  # flat triangles cut the corner of each pull, which the next one makes up
         pulls = np.log(radii / star.radii_toward(directions))

@@ -12,6 +12,7 @@ from ..messages import Refusal
 from ..request import Request
 from ..result import Result, Surface
 from ..scan import Scan
+from ..shape.pull import TOLERANCE_MM
 from ..shape.raster import rasterize
 from ..shape.star import Star
 from . import correction, trust
@@ -100,7 +101,7 @@ def _result(request: Request, gland: _Gland, preset: str, model: DeformableModel
     if len(request.boundary_lps):
         points = request.boundary_lps @ to_patient.T
         star = correction.through(star, points)
-        if correction.misses_mm(star, points).max() > correction.TOLERANCE_MM:
+        if correction.misses_mm(star, points).max() > TOLERANCE_MM:
             warnings.append(doubt.MISSED_POINTS)
     indices = _within_grid(scan, star.center @ to_patient, star.vertices @ to_patient)
     vertices = scan.lps(indices)

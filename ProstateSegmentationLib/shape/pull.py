@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Array
 
+TOLERANCE_MM = 0.5  # a boundary that passes farther from a point has missed it
 _NUGGET = 1e-4  # lets two clicks on one spot disagree without a spike between them
 
 
@@ -19,3 +20,8 @@ def spread(points: Array, anchors: Array, values: Array, reach: float) -> Array:
         return (1 + distance) * np.exp(-distance)
 
     return kernel(points) @ np.linalg.solve(kernel(anchors) + _NUGGET * np.eye(len(anchors)), values)
+
+
+def overruled(values: Array, allowed: Array) -> Array:
+    """Which of (m,) values a later one differs from by more than the (m, m) ``allowed`` for that pair."""
+    return np.triu(abs(values[:, None] - values) > allowed, 1).any(axis=1)
