@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import doubt
 from ..arrays import Array
+from ..messages import Refusal
 from ..request import Request
 from ..result import Result
 from ..shape.contour import area
@@ -27,15 +28,9 @@ def segment_planes(request: Request, stack: bool) -> Result:
     reporter = Reporter(fitter, request.center_lps, request.boundary_lps)
     if stack:
         return _stack(reporter, request)
-    planes = _planes(request)
     if request.scan.kind == "cine":
-        return _cine(reporter, planes, request.frame or 0)
-    fit = fitter.asked_for(planes, request.center_lps)
-    if request.scan.kind == "volume" and fitter.preset != "paper":
-        from .stack import held_by_volume
-
-        fit = held_by_volume(fitter, fit, replace(request, scan=planes.scan))
-    fit, curve, warnings = _corrected(fitter, fit, request.boundary_lps)
+        return _cine(reporter, Planes.of(request.scan), request.frame or 0)
+    fit, curve, warnings = _corrected(fitter, _one_plane(fitter, request), request.boundary_lps)
     return reporter.of_curves(fit.planes, {fit.number: curve}, fit.verdict.merit, warnings)
 
 
@@ -62,6 +57,21 @@ def mean_gland(request: Request) -> Result:
     numbers = range(len(planes)) if scan.kind == "cine" else [int(number)]
     curves = dict.fromkeys(numbers, curve_of(click + fitter.search.shapes.mean))
     return Reporter(fitter, request.center_lps, request.boundary_lps).of_curves(planes, curves, 0.0, [])
+
+
+def _one_plane(fitter: Fitter, request: Request) -> Fit:
+    """An image's fit, or that of a volume's slice with what help the 3D model can give."""
+    if request.scan.kind == "volume" and fitter.preset != "paper":
+        from .stack import guide_for, held_by_volume, oriented_by
+
+        try:
+            guide = guide_for(request)
+        except Refusal:  # such as a slab of a few slices, which may still hold a contour
+            pass
+        else:
+            planes = Planes.of(oriented_by(guide, request.scan))
+            return held_by_volume(fitter, fitter.asked_for(planes, request.center_lps), guide)
+    return fitter.asked_for(_planes(request), request.center_lps)
 
 
 def _planes(request: Request) -> Planes:

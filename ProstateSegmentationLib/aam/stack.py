@@ -12,11 +12,13 @@ from scipy import ndimage
 
 from .. import doubt
 from ..arrays import Array
+from ..deformable.orientation import REORIENTED
 from ..deformable.segment import segment_volume
 from ..deformable.trust import TRUSTED_DICE
 from ..messages import Refusal
 from ..request import Request
 from ..result import Result
+from ..scan import Scan
 from ..shape.contour import area, landmarks, outline
 from .fit import Fit, Fitter
 from .judge import Verdict, View
@@ -35,22 +37,24 @@ def guide_for(request: Request) -> Result:
     middle_lps = guide.surface.vertices.mean(axis=0)
     if abs(guide.to_patient[2] @ (middle_lps - guide.center_lps)) <= _CENTRAL_MM:
         return guide
-    other = segment_volume(replace(request, center_lps=None))
+    other = segment_volume(replace(request, scan=oriented_by(guide, request.scan), center_lps=None))
     i, j, k = np.rint(request.scan.ijk(guide.center_lps)).clip(0, request.scan.size - 1).astype(int)
     return other if other.mask[k, j, i] and other.confidence > guide.confidence else guide
 
 
-def held_by_volume(fitter: Fitter, fit: Fit, request: Request) -> Fit:
+def oriented_by(guide: Result, scan: Scan) -> Scan:
+    """The scan with the guide's axes, and the note if they overrule its header."""
+    notes = [each for each in guide.warnings if each.startswith(REORIENTED) and each not in scan.notes]
+    return replace(scan, to_patient=guide.to_patient, notes=(*scan.notes, *notes))
+
+
+def held_by_volume(fitter: Fitter, fit: Fit, guide: Result) -> Fit:
     """One slice's fit or, towards an end of a gland that the 3D model is sure of, that slice of a stack."""
-    try:
-        guide = guide_for(request)
-    except Refusal:  # such as a slab of a few slices
-        return fit
     masks = fit.planes.arranged(guide.mask)
     sizes = np.count_nonzero(masks, axis=(1, 2))
     share = sizes[fit.number] / max(sizes.max(), 1)
     # The slice's own checks cover the click and the points. Any other doubt is of the guide itself.
-    doubted = set(guide.warnings) - {*request.scan.notes, doubt.OFF_GLAND, doubt.MISSED_POINTS}
+    doubted = set(guide.warnings) - {*fit.planes.scan.notes, doubt.OFF_GLAND, doubt.MISSED_POINTS}
     if doubted or guide.confidence < TRUSTED_DICE or share >= _MID_GLAND:
         return fit
     views = np.eye(len(View))[View.AXIAL if share else View.NO_GLAND]

@@ -16,6 +16,8 @@ from .locate import find_center
 from .model import DeformableModel
 from .scout import Pose, Scout, axis_turns, pose_after
 
+REORIENTED = "The probe is not where the header says, so the scan was reoriented"
+
 _PLAUSIBLE = 0.7  # the chance that the probe is where the header says, above which no other axes are tried
 # Leads in summed log odds. The views are not independent, so these are far less sure than they would seem.
 _CLEAR_LEAD = 5.0  # of one place for the probe over another
@@ -96,10 +98,7 @@ def take_bearings(scan: Scan, frame: Frame, click_lps: Array | None, scout: Scou
         )
     chosen = turns[best]
     chosen[0] *= np.sign(np.linalg.det(chosen))  # a rotation, so that the header's handedness is kept
-    note = (
-        f"The probe is not where the header says, so the scan was reoriented as {_code(chosen @ grid)}; "
-        "if that is wrong, give its axes with --orientation."
-    )
+    note = f"{REORIENTED} as {_code(chosen @ grid)}; if that is wrong, give its axes with --orientation."
     return Bearings([chosen], center(chosen), (note,))
 
 

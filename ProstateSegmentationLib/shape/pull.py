@@ -24,4 +24,4 @@ def spread(points: Array, anchors: Array, values: Array, reach: float) -> Array:
 
 def overruled(values: Array, allowed: Array) -> Array:
     """Which of (m,) values a later one differs from by more than the (m, m) ``allowed`` for that pair."""
-    return np.triu(abs(values[:, None] - values) > allowed, 1).any(axis=1)
+    return np.triu(abs(values[:, None] - values) > allowed, 1).sum(axis=1) > 0
