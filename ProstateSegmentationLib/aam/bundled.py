@@ -10,7 +10,7 @@ from ..cases import Case, LabelledScan, Progress
 from ..io.model_file import Model
 from ..simulation import simulate_cine, simulate_frame, simulate_volume
 
-_PATIENTS = 2400
+_PATIENTS = 3600
 _SAGITTAL = np.array([[0.0, 0, 1], [0, 1, 0], [-1, 0, 0]])  # to the patient's axes, with the base on the left
 
 
@@ -36,9 +36,10 @@ def _volume(seed: int) -> LabelledScan:
 
 
 def _axial(seed: int) -> LabelledScan:
-    """Two frames near mid-gland, one of the base or the apex, and one beyond."""
+    """Two frames near mid-gland, one of the base or the apex, one beyond, and perhaps one by the bladder."""
     rng = np.random.default_rng(seed)
     levels = rng.uniform([0, 0, 0.5, 1.1], [0.35, 0.6, 0.9, 1.6]) * rng.choice([-1, 1], 4)
+    levels = np.append(levels, rng.uniform(0.6, 0.92, rng.integers(2)))
     return _facing(simulate_cine(seed, levels, pixel_mm=rng.uniform(0.4, 0.8)), np.eye(3))
 
 

@@ -50,5 +50,5 @@ class Schedule:
         return Schedule(cascade, scout, judge, self.rate)
 
 
-FROM_SCRATCH = Schedule(cascade=15000, scout=7000, judge=4000, rate=6e-3)
+FROM_SCRATCH = Schedule(cascade=28000, scout=7000, judge=7000, rate=6e-3)
 ADAPTING = Schedule(cascade=600, scout=150, judge=150, rate=1e-3)  # gently: the site has few patients

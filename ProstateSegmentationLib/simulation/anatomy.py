@@ -134,11 +134,19 @@ def _bladder(c: _Canvas) -> None:
     uniform, normal = c.rng.uniform, c.rng.normal
     _, height, length = c.gland.radii_mm
     x, y, z = c.points
-    radii = (uniform(22, 50), uniform(15, 40), uniform(14, 40))
-    floor_y = -(c.gland.lumen_mm + c.gland.wall_mm + uniform(5, 15))
-    above = z - length * uniform(0.05, 0.9) - radii[2]
-    distance = ellipsoid((x - normal(0, 3), y - floor_y + radii[1], above), radii) + 1.2 * c.patches
-    wall_mm = uniform(1, 10)
+    # A slack one drapes itself over the base and round the rectum: a dark crescent with a gland's outline.
+    slack = float(np.clip(uniform(-0.7, 1.5), 0, 1))
+    wall_mm = uniform(1, 10) * (1 - 0.6 * slack)
+    lift_mm = uniform(5, 15) * (1 - slack) + slack * (uniform(0.05, 0.55) * height - wall_mm)
+    depth_mm = uniform(30, 80) * (1 - slack) + slack * (1.6 * height + uniform(2, 25) - lift_mm)
+    radii = (uniform(22, 50), depth_mm / 2, uniform(14, 40))
+    floor_mm = c.gland.lumen_mm + c.gland.wall_mm + lift_mm
+    wrap = slack * uniform(0.4, 1)
+    forward = wrap * (c.rectum + c.gland.lumen_mm) - (1 - wrap) * y - floor_mm - radii[1]
+    above = z - length * (uniform(0.05, 0.9) * (1 - slack) + slack * uniform(0.3, 0.75)) - radii[2]
+    above = above * (abs(above) / radii[2]) ** (2 * slack)  # which flattens its underside
+    distance = ellipsoid((x - normal(0, 3), forward, above), radii) + (1.2 + slack) * c.patches
+    distance = smooth_max(distance, c.gland.wall_mm - c.rectum, 2)
     lumen = (
         smooth_max(distance + wall_mm, wall_mm * uniform(0.1, 1) - c.distance, 3) + uniform(0, 0.7) * c.mottle
     )
@@ -148,7 +156,7 @@ def _bladder(c: _Canvas) -> None:
         urine = inside(lumen, uniform(0.4, 1.5))
         c.fill(urine, uniform(_FLUID_DB, -14))
         c.loss -= urine * uniform(0, 0.3)
-    balloon_mm, balloon_y = uniform(8, 14), floor_y - uniform(0.4, 1.1) * height
+    balloon_mm, balloon_y = uniform(8, 14), -floor_mm - uniform(0.4, 1.1) * height
     if uniform() < 0.15:
         balloon = ellipsoid((x - normal(0, 3), y - balloon_y, z - length - balloon_mm), (balloon_mm,) * 3)
         c.fill(inside(balloon), _FLUID_DB)

@@ -87,7 +87,7 @@ class Gland:
         distance = reach * (1 - (1 + bumps + beak) / relative)
 
         lobe_mm, lobe_front = uniform(0.2, 0.42) * width, uniform(-0.3, 0.4) * height
-        lobe_up = length - lobe_mm * uniform(0, 0.7)
+        lobe_up = length - lobe_mm * uniform(-0.3, 0.7)
         if uniform() < 0.2 + 0.01 * (width - 22):  # a median lobe, pushing into the bladder
             lobe = ellipsoid((across, forward - lobe_front, along - lobe_up), (lobe_mm,) * 3)
             distance = -smooth_max(-distance, -lobe, 4.0)
