@@ -20,6 +20,8 @@ _UPSIDE_DOWN, _SIDEWAYS = -1.0, -4.0  # log-odds before looking: the first is or
 _WORTH_A_FIT = 0.01  # chance of a way up, below which it is not tried
 _CLEAR_ODDS = 5.0  # by which one way up must beat another
 _CONVINCING = 0.8  # merit at which no other place is tried
+_CERTAIN = 0.9  # merit at which no smaller gland is looked for
+_SAME = 0.85  # Dice of two contours that are one answer
 _SURVEY_MM = 6.0  # between the slices searched for a gland
 
 
@@ -73,9 +75,8 @@ class Fitter:
             odds = fit.verdict.gland / (fit.verdict.views[View.TURNED] + 1e-9)
             ways.append((odds * chances[quarters] ** 0.5, fit))
         best, fit = max(ways, key=lambda pair: pair[0])
-        return _doubted_by(
-            fit, [other for odds, other in ways if other is not fit and odds > best / _CLEAR_ODDS]
-        )
+        rivals = [other for odds, other in ways if other is not fit and odds > best / _CLEAR_ODDS]
+        return _doubted_by(self._reconsidered(fit), rivals)
 
     def following(self, last: Fit, planes: Planes, number: int) -> Fit:
         """A fit that starts from a neighbouring frame's or slice's."""
@@ -117,6 +118,18 @@ class Fitter:
                 break
         return max(fits, key=lambda fit: fit.verdict.gland * fit.verdict.dice)
 
+    def _reconsidered(self, fit: Fit) -> Fit:
+        """The fit or, if the judge likes it better, a smaller one within: a bladder has a gland's outline."""
+        if not self.search.smaller or fit.verdict.merit > _CERTAIN:
+            return fit
+        centre = complex(fit.contour.mean()) if fit.click is None else fit.click
+        contour = self.search.from_within(fit.picture, centre)
+        if overlap(contour, fit.contour) > _SAME:
+            return fit
+        inner = replace(fit, contour=contour, verdict=self.model.judge(fit.picture, contour))
+        worse, better = sorted([inner, fit], key=lambda each: each.verdict.merit)
+        return _doubted_by(better, [worse])
+
     def _starts(self, planes: Planes, number: int, click_lps: Array | None) -> tuple[Picture, Array]:
         click = None if click_lps is None else complex(planes.locate(click_lps)[0])
         picture = planes.picture(number, click)
@@ -130,7 +143,7 @@ class Fitter:
 
 
 def _doubted_by(fit: Fit, rivals: list[Fit]) -> Fit:
-    """If another way up is nearly as likely, the fit is only as good as the two contours agree."""
+    """A fit that has rivals is only as good as their contours agree with it."""
     others = (fit.planes.locate(rival.planes.lps(rival.contour, rival.number))[0] for rival in rivals)
     dice = min([fit.verdict.dice, *(overlap(fit.contour, other) for other in others)])
     return replace(fit, verdict=fit.verdict._replace(dice=dice))

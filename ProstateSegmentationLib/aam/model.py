@@ -17,24 +17,36 @@ from .scout import Scout
 from .shapes import ShapeModel
 from .textures import Texture
 
+_SIZE = 1.15  # the mean is of end slices too, and a small start can stop at the transition zone
+_SMALLER = 0.45
+
 
 @dataclass(frozen=True, eq=False)
 class Search:
     """The multi-resolution search that both presets run. They differ in their levels' texture and update.
 
     again_mm: a fit whose centre lies farther than this from the click is repeated from that centre.
+    size: of the contour that it starts from, beside the mean one.
+    smaller: the same for a second opinion, or zero for none.
     """
 
     shapes: ShapeModel
     levels: tuple[AppearanceLevel | RegressionLevel, ...]
     again_mm: float = inf
+    size: float = 1.0
+    smaller: float = 0.0
 
     def from_click(self, picture: Picture, click: complex) -> Array:
         """The contour of the gland round a position."""
-        contours = self.run([picture], click + self.shapes.mean[None])
+        start = self.size * self.shapes.mean[None]
+        contours = self.run([picture], click + start)
         if abs(contours.mean() - click) > self.again_mm:
-            contours = self.run([picture], contours.mean() + self.shapes.mean[None])
+            contours = self.run([picture], contours.mean() + start)
         return contours[0]
+
+    def from_within(self, picture: Picture, centre: complex) -> Array:
+        """The same from a small start, which finds a small gland that the bladder surrounds."""
+        return self.run([picture], centre + self.smaller * self.shapes.mean[None])[0]
 
     def from_contour(self, picture: Picture, contour: Array) -> Array:
         """The same from a contour that is nearly right, as a neighbouring frame's is."""
@@ -72,7 +84,7 @@ class CascadeModel:
     @property
     def search(self) -> Search:
         levels = tuple(RegressionLevel(self.network, self.texture, zoom) for zoom in self.zooms)
-        return Search(self.shapes, levels, self.again_mm)
+        return Search(self.shapes, levels, self.again_mm, _SIZE, _SMALLER)
 
 
 @dataclass(frozen=True, eq=False)

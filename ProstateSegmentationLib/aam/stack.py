@@ -50,6 +50,8 @@ def oriented_by(guide: Result, scan: Scan) -> Scan:
 
 def held_by_volume(fitter: Fitter, fit: Fit, guide: Result) -> Fit:
     """One slice's fit or, towards an end of a gland that the 3D model is sure of, that slice of a stack."""
+    if doubt.WRONG_AXES in guide.warnings:  # which a whole volume shows better than one slice
+        return replace(fit, verdict=fit.verdict._replace(views=np.eye(len(View))[View.TURNED]), held=True)
     masks = fit.planes.arranged(guide.mask)
     sizes = np.count_nonzero(masks, axis=(1, 2))
     share = sizes[fit.number] / max(sizes.max(), 1)

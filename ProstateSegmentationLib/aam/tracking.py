@@ -26,6 +26,7 @@ class Tracker:
         self._last: Fit | None = None
         self._planes: Planes | None = None
         self._upright = False
+        self._on_trust = False  # held on the user's word, the judge never having been convinced
 
     def step(self, scan: Scan, number: int = 0) -> Fit | None:
         """The next frame's fit, or None where there is no gland. The click belongs to the first frame."""
@@ -33,12 +34,14 @@ class Tracker:
             self._planes, self._last, self._upright = Planes.of(scan), None, scan.to_patient is not None
         planes, last, click_lps = replace(self._planes, scan=scan), self._last, self._click_lps
         fit = None if last is None else self._fitter.following(last, planes, number)
-        if last is not None and fit is not None and not _holds(last, fit):
+        if last is not None and fit is not None and not _holds(last, fit, self._on_trust):
             fit = None
         if fit is None or last is None or fit.verdict.merit < last.verdict.merit - _JOLT:
             fresh = self._fitter.first(planes, number, click_lps, self._upright)
             if fresh is not None and (click_lps is not None or fresh.verdict.gland >= _TAKE):
                 fit = fresh if fit is None or fresh.verdict.merit > fit.verdict.merit else fit
+        vouched = self._on_trust or click_lps is not None
+        self._on_trust = vouched and fit is not None and fit.verdict.merit < _TAKE
         self._click_lps, self._last = None, fit
         if fit is not None:
             self._planes = fit.planes
@@ -46,7 +49,7 @@ class Tracker:
         return fit
 
 
-def _holds(last: Fit, fit: Fit) -> bool:
+def _holds(last: Fit, fit: Fit, on_trust: bool) -> bool:
     """Whether the gland is still there.
 
     What the user clicked, though the judge sees no gland in it, may be a phantom: that is followed, with its
@@ -54,7 +57,7 @@ def _holds(last: Fit, fit: Fit) -> bool:
     """
     if not fit.picture.frame.levels.any():
         return False
-    if fit.verdict.gland >= _KEEP or last.verdict.gland >= _KEEP:
+    if fit.verdict.gland >= _KEEP or not on_trust:
         return fit.verdict.gland >= _KEEP
     centre = last.contour.mean()
     patch = centre + np.linspace(0.2, 1.4, 7)[:, None] * (last.contour - centre)

@@ -58,6 +58,17 @@ def test_a_click_on_the_rim_is_doubted_or_finds_the_same_gland(frames):
         assert row["warnings"] or row["dice"] > 0.88
 
 
+@pytest.mark.parametrize("seed", [100_012, 100_127, 100_195])
+def test_a_small_base_is_found_within_a_larger_outline(seed):
+    assert score(simulate_frame(seed, 0.8, pixel_mm=0.5, clear=True))["dice"] > 0.75
+
+
+@pytest.mark.parametrize("seed", [100_018, 100_106, 100_125])
+def test_a_base_with_two_outlines_is_doubted_or_right(seed):
+    row = score(simulate_frame(seed, 0.8, pixel_mm=0.5, clear=True))
+    assert row["warnings"] or row["dice"] > 0.8
+
+
 def test_half_a_gland_is_doubted(frames):
     assert all(score(half_in_view(each))["warnings"] for each in frames)
 

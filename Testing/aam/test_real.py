@@ -5,7 +5,7 @@ import pytest
 
 import ProstateSegmentationLib as psl
 from Testing.benchmarks.aam.doubt import beside_the_gland
-from Testing.benchmarks.aam.samples import real_slices
+from Testing.benchmarks.aam.samples import real_slices, real_third
 from Testing.benchmarks.samples import DEGRADATIONS, column, real_cases, score
 
 
@@ -21,6 +21,12 @@ def test_mid_gland_slices_are_segmented_well(rows):
 
 def test_no_well_segmented_slice_raises_an_alarm(rows):
     assert [row["warnings"] for row in rows if row["dice"] >= 0.9 and row["warnings"]] == []
+
+
+def test_the_bladder_is_never_silently_taken_for_the_base(real_data):
+    rows = [score(each) for each in real_third(2)]
+    assert column(rows).mean() > 0.8
+    assert [row["dice"] for row in rows if row["dice"] < 0.7 and not row["warnings"]] == []
 
 
 def test_a_click_beside_the_gland_never_gives_a_clean_result(real_data):

@@ -1,6 +1,7 @@
 """What each of the default's improvements is worth, by leaving it out."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ProstateSegmentationLib.io.model_file import load_model
 
 from ..markdown import header, line
 from ..samples import DEGRADATIONS, column, score
-from .samples import quiet, real_slices, simulated_examples, simulated_frames
+from .samples import quiet, real_slices, real_third, simulated_examples, simulated_frames
 
 _SHORT = 2500  # steps, so that the table takes minutes
 
@@ -26,9 +27,8 @@ def row(name, **options):
 
     real, simulated = real_slices(), simulated_frames()
     degraded = [degrade(each) for degrade in DEGRADATIONS.values() for each in real]
-    line(
-        name, *map(mean_dice, (real, degraded, simulated)), mean_dice(4 * real, 10), mean_dice(simulated, 10)
-    )
+    off, base = (mean_dice(4 * real, 10), mean_dice(simulated, 10)), mean_dice(list(real_third(2)))
+    line(name, *map(mean_dice, (real, degraded, simulated)), *off, base)
 
 
 def retrained(**changes):
@@ -40,7 +40,15 @@ def retrained(**changes):
 
 if __name__ == "__main__":
     bundled = load_model(AamModel)
-    header("mid-gland Dice", "real", "real, degraded", "simulated", "real, 10 mm off", "simulated, 10 mm off")
+    header(
+        "Dice",
+        "real",
+        "real, degraded",
+        "simulated",
+        "real, 10 mm off",
+        "simulated, 10 mm off",
+        "real, upper third",
+    )
     row("mean contour at the click", blind=True)
     row("paper preset", preset="paper")
     row("default")
@@ -50,6 +58,12 @@ if __name__ == "__main__":
         "without the second search": {"again_mm": np.inf},
     }.items():
         row(name, model=replace(bundled, default=replace(bundled.default, **change)))
+    for name, constant, value in (
+        ("starting at the mean size", "_SIZE", 1),
+        ("without the small start", "_SMALLER", 0),
+    ):
+        with patch(f"{AamModel.__module__}.{constant}", value):
+            row(name)
     row("default, trained briefly", model=retrained())
     row("the same without LBP", model=retrained(texture=INTENSITY))
     row("the same without augmentation", model=retrained(augment=False))

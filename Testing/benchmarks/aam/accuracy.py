@@ -117,6 +117,23 @@ def tracking():
         line(name, mean, f"{found[:, frames].sum()} of {found[:, frames].size}")
 
 
+def real_sweeps():
+    header("real slices as a cine, from mid-gland", "Dice", "frames below 0.80", "warned among them")
+    for name, step in {"to the base": 1, "to the apex": -1}.items():
+        rows = []
+        for labelled in (case.load() for case in real_cases()):
+            used = np.flatnonzero(labelled.mask.any(axis=(1, 2)))[::step]
+            frames = used[len(used) // 2 : -3]
+            masks, grid = labelled.mask[frames], np.diag([*labelled.scan.spacing_mm[:2], 1, 1])
+            cine = psl.Scan(labelled.scan.pixels[frames], grid, "cine")
+            results = psl.track(cine, cine.lps([*np.argwhere(masks[0]).mean(axis=0)[::-1], 0]))
+            rows += [
+                {"dice": dice(r.mask, m), "warnings": r.warnings} for r, m in zip(results, masks, strict=True)
+            ]
+        poor = [row for row in rows if row["dice"] < 0.8]
+        line(name, column(rows).mean(), f"{len(poor)} of {len(rows)}", warned(poor))
+
+
 def pixel_sizes():
     header("simulated, 0.1, 0.2 and 0.8 mm pixels", "mean range of Dice", "largest", "within 0.02")
     for name, clear in {"clear scans": True, "any quality": False}.items():
@@ -129,5 +146,14 @@ def pixel_sizes():
 
 
 if __name__ == "__main__":
-    for table in (overview, clicks, corrections, slices_of_volumes, stacks, tracking, pixel_sizes):
+    for table in (
+        overview,
+        clicks,
+        corrections,
+        slices_of_volumes,
+        stacks,
+        tracking,
+        real_sweeps,
+        pixel_sizes,
+    ):
         table()

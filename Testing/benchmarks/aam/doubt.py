@@ -14,7 +14,7 @@ from ProstateSegmentationLib.simulation import simulate_frame
 
 from ..markdown import header, line
 from ..samples import UNSEEN, column, real_cases, score, warned
-from .samples import CHANGES, REGIONS, bare, real_slices, simulated_frames
+from .samples import CHANGES, REGIONS, bare, real_slices, real_third, simulated_frames
 
 
 def clicked_in_the_middle(pixels, pixel_mm):
@@ -90,8 +90,9 @@ def against_dice():
         "rank correlation of confidence",
     )
     for name, frames in {
-        "real mid-gland": real_slices(),
-        "real, all regions": real,
+        "real, every slice of the upper third": real_third(2),
+        "real, every slice of the middle third": real_third(1),
+        "real, every slice of the lower third": real_third(0),
         "real, degraded": [degrade(each) for degrade in CHANGES.values() for each in real],
         "simulated, all regions": [each for each in simulated_frames((-0.67, 0.0, 0.67)) if each.mask.any()],
     }.items():

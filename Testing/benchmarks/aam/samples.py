@@ -8,7 +8,7 @@ import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.aam.bundled import simulated_2d_cases
 from ProstateSegmentationLib.aam.examples import gather
 from ProstateSegmentationLib.cases import LabelledScan
-from ProstateSegmentationLib.evaluation.slices import axial_slices
+from ProstateSegmentationLib.evaluation.slices import axial_slices, take_slice
 from ProstateSegmentationLib.simulation import simulate_frame
 
 from ..samples import DEGRADATIONS, MEASURES, UNSEEN, column, real_cases, with_pixels
@@ -29,6 +29,17 @@ def slices_of(cases, region="mid-gland"):
 @cache
 def real_slices(region="mid-gland"):
     return slices_of(real_cases(), region)
+
+
+def real_third(third):
+    """Every slice in the lower (0), middle (1) or upper (2) third of each gland, short of its very tips."""
+    for case in real_cases():
+        labelled = case.load()
+        first, last = np.flatnonzero(labelled.mask.any(axis=(1, 2)))[[0, -1]]
+        for k in range(first, last + 1):
+            share = (k - first) / (last - first)
+            if 0.07 < share < 0.93 and int(3 * share) == third:
+                yield bare(take_slice(labelled, 2, k))
 
 
 @cache
