@@ -21,9 +21,10 @@ class Limits:
     """Beyond these, the user is warned."""
 
     axial: float = 0.5  # the likelier view decides
+    sure: float = 0.7  # of an axial view; without a click, of the gland times the Dice to expect
     dice: float = 0.85  # expected; below it, two observers would agree better
     rim: float = 0.8  # of the way out: a fit stretches to take in a click just beside the gland
-    hidden: float = 0.15  # a fan often clips the corners, which costs less than this
+    hidden: float = 0.1  # a fan often clips the corners, which costs less than this
 
 
 _LIMITS = Limits()
@@ -44,9 +45,9 @@ def doubts(fit: Fit) -> list[str]:
         found.append(doubt.WRONG_AXES)
     elif view == View.NO_GLAND:
         found.append(doubt.NO_GLAND if fit.click is None else NOT_HERE)
-    elif fit.verdict.dice < _LIMITS.dice:
+    elif fit.verdict.dice < _LIMITS.dice or views[View.AXIAL] < _LIMITS.sure:
         found.append(doubt.UNCLEAR)
-    elif fit.click is None and fit.verdict.gland * fit.verdict.dice < _LIMITS.dice:
+    elif fit.click is None and fit.verdict.gland * fit.verdict.dice < _LIMITS.sure:
         found.append(doubt.NO_GLAND)  # nobody has vouched for this place
     # A fit may cross the edge of the view, or stop short of it, which only the judge can tell.
     hidden = max(hidden_share(fit.picture, fit.contour), fit.verdict.hidden * (view == View.AXIAL))

@@ -15,6 +15,7 @@ from .scout import Pose, Scout
 TRUSTED_DICE = 0.85
 _MOST_UNSEEN = 0.25  # of the surface; fans often clip the corners, which costs little
 _USUAL_ML = (10, 200)
+_RIM = 0.9  # of the way out: a fit stretches to take in a click just beyond the gland
 _NOT_TRUS = 0.5
 _TURNED = 0.7
 
@@ -67,5 +68,6 @@ def image_doubts(frame: Frame, star: Star, click: Array | None, scout: Scout) ->
     if click is None:
         return doubts + [doubt.NO_GLAND] * bool(sighting.inside[0] < 0.5)
     away = click - star.center
-    beyond = np.linalg.norm(away) > 1 and np.linalg.norm(away) > star.radii_toward(unit(away[None]))[0]
+    distance = np.linalg.norm(away)
+    beyond = distance > 1 and distance > _RIM * star.radii_toward(unit(away[None]))[0]
     return doubts + [doubt.OFF_GLAND] * bool(beyond or sighting.inside[0] < 0.5)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ProstateSegmentationLib as psl
-from Testing.benchmarks.aam.doubt import beside_the_gland
+from Testing.benchmarks.aam.doubt import beside_the_gland, half_in_view
 from Testing.benchmarks.aam.samples import real_slices, real_third
 from Testing.benchmarks.samples import DEGRADATIONS, column, real_cases, score
 
@@ -31,6 +31,10 @@ def test_the_bladder_is_never_silently_taken_for_the_base(real_data):
 
 def test_a_click_beside_the_gland_never_gives_a_clean_result(real_data):
     assert all(score(each, beside_the_gland(each))["warnings"] for each in real_slices())
+
+
+def test_half_a_gland_never_gives_a_clean_result(real_data):
+    assert all(score(half_in_view(each))["warnings"] for each in real_slices())
 
 
 def test_a_slice_cropped_without_its_probe_is_still_taken_the_right_way_up(real_data):
