@@ -3,7 +3,7 @@
 import numpy as np
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.evaluation.metrics import dice, occupied
 from ProstateSegmentationLib.evaluation.slices import axial_slices
 from ProstateSegmentationLib.simulation import simulate_cine, simulate_frame, simulate_volume
 
@@ -122,7 +122,7 @@ def real_sweeps():
     for name, step in {"to the base": 1, "to the apex": -1}.items():
         rows = []
         for labelled in (case.load() for case in real_cases()):
-            used = np.flatnonzero(labelled.mask.any(axis=(1, 2)))[::step]
+            used = np.r_[occupied(labelled.mask, 0)][::step]
             frames = used[len(used) // 2 : -3]
             masks, grid = labelled.mask[frames], np.diag([*labelled.scan.spacing_mm[:2], 1, 1])
             cine = psl.Scan(labelled.scan.pixels[frames], grid, "cine")

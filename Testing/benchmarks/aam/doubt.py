@@ -9,6 +9,7 @@ from skimage import data
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.aam.doubts import SAGITTAL
 from ProstateSegmentationLib.cases import LabelledScan
+from ProstateSegmentationLib.evaluation.metrics import occupied
 from ProstateSegmentationLib.evaluation.slices import take_slice
 from ProstateSegmentationLib.simulation import simulate_frame
 
@@ -35,7 +36,7 @@ def real_beyond():
     """Slices 6 mm or more past the labelled gland, with the label of its middle to click in."""
     for case in real_cases():
         labelled = case.load()
-        first, last = np.flatnonzero(labelled.mask.any(axis=(1, 2)))[[0, -1]]
+        first, last = np.r_[occupied(labelled.mask, 0)][[0, -1]]
         for k in (*range(first - 8, -1, -4), *range(last + 8, len(labelled.mask), 4)):
             yield replace(bare(take_slice(labelled, 2, k)), mask=labelled.mask[(first + last) // 2])
 

@@ -8,6 +8,7 @@ import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.aam.bundled import simulated_2d_cases
 from ProstateSegmentationLib.aam.examples import gather
 from ProstateSegmentationLib.cases import LabelledScan
+from ProstateSegmentationLib.evaluation.metrics import occupied
 from ProstateSegmentationLib.evaluation.slices import axial_slices, take_slice
 from ProstateSegmentationLib.simulation import simulate_frame
 
@@ -35,9 +36,9 @@ def real_third(third):
     """Every slice in the lower (0), middle (1) or upper (2) third of each gland, short of its very tips."""
     for case in real_cases():
         labelled = case.load()
-        first, last = np.flatnonzero(labelled.mask.any(axis=(1, 2)))[[0, -1]]
-        for k in range(first, last + 1):
-            share = (k - first) / (last - first)
+        slices = range(len(labelled.mask))[occupied(labelled.mask, 0)]
+        for n, k in enumerate(slices):
+            share = n / (len(slices) - 1)
             if 0.07 < share < 0.93 and int(3 * share) == third:
                 yield bare(take_slice(labelled, 2, k))
 
