@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "Refusal": "messages",
+    "Doubt": "doubts",
+    "Follower": "pipeline.follow",
+    "Refusal": "doubts",
     "Result": "result",
     "Scan": "scan",
     "read_scan": "io.read",
@@ -18,14 +20,26 @@ _HOMES = {
     "track": "api",
     "write_result": "io.write",
 }
-__all__ = ["Refusal", "Result", "Scan", "read_scan", "scan_from_array", "segment", "track", "write_result"]
+__all__ = [
+    "Doubt",
+    "Follower",
+    "Refusal",
+    "Result",
+    "Scan",
+    "read_scan",
+    "scan_from_array",
+    "segment",
+    "track",
+    "write_result",
+]
 
 if TYPE_CHECKING:
     from .api import segment, track
+    from .doubts import Doubt, Refusal
     from .io.intake import scan_from_array
     from .io.read import read_scan
     from .io.write import write_result
-    from .messages import Refusal
+    from .pipeline.follow import Follower
     from .result import Result
     from .scan import Scan
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .arrays import Array, Point
+from .doubts import Refusal
 from .io.model_file import Model
-from .messages import Refusal
 from .options import check_choices
-from .request import Request, checked_point, checked_points, method_of
+from .pipeline.request import Request, checked_point, checked_points, method_of
+from .pipeline.screen import ScreenView
 from .result import Result
 from .scan import Scan
-from .view import View
 
 
 def segment(
@@ -37,17 +37,17 @@ def segment(
     if not method:
         flat = scan.kind != "volume" or stack
         method = "aam" if flat else method_of(model) if model else "deformable"
-    view = View.clicked(scan, center_lps)
+    view = ScreenView.clicked(scan, center_lps)
     request = _request(view.scan, center_lps, boundary_lps, method, model, preset, frame)
     if stack and (method != "aam" or scan.kind != "volume"):
         raise Refusal("Only the aam method, on a volume, builds a stack of contours: leave out --stack.")
     if method == "aam":
-        from .aam.segment import segment_planes
+        from .pipeline.plane import segment_planes
 
         return view.on_screen(segment_planes(request, stack))
     if scan.kind != "volume":
         raise Refusal(f"The deformable method needs a volume, not this 2D {scan.kind}: use --method aam.")
-    from .deformable.segment import segment_volume
+    from .pipeline.volume import segment_volume
 
     return view.on_screen(segment_volume(request))
 
@@ -64,9 +64,9 @@ def track(
 
     Each mask is one frame. Where the gland is absent or lost, the mask is empty and a warning says so.
     """
-    from .aam.segment import track_planes
+    from .pipeline.plane import track_planes
 
-    view = View.clicked(scan, center_lps)
+    view = ScreenView.clicked(scan, center_lps)
     request = _request(view.scan, center_lps, None, "aam", model, preset, frame)
     return [view.on_screen(result) for result in track_planes(request)]
 

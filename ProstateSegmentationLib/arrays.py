@@ -26,3 +26,26 @@ def homogeneous(linear: Array, shift: Point | float = 0.0) -> Array:
 def unit(vectors: Array) -> Array:
     """Vectors along the last axis scaled to length one; zero stays zero."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def nearest_rotation(linear: Array) -> Array:
+    """The rotation, or mirrored rotation, that is left of a matrix when scale and shear are taken out.
+
+    This is ``scipy.linalg.polar``, whose import alone takes longer than a fit.
+    """
+    left, _, right = np.linalg.svd(linear)
+    return left @ right
+
+
+def bounding_box(mask: Array) -> tuple[slice, ...] | None:
+    """The smallest window that holds all that is not zero; None if nothing is.
+
+    On a large mask this is several times faster than ``scipy.ndimage.find_objects``.
+    """
+    box: list[slice] = []
+    for axis in range(mask.ndim):
+        held = np.flatnonzero(mask[tuple(box)].any(axis=tuple(n for n in range(mask.ndim) if n != axis)))
+        if not len(held):
+            return None
+        box.append(slice(int(held[0]), int(held[-1]) + 1))
+    return tuple(box)

@@ -1,6 +1,6 @@
 """The choices that every interface offers. Free of heavy imports, for ``--help`` and Slicer's start."""
 
-from .messages import Refusal
+from .doubts import Refusal
 
 METHODS = ("aam", "deformable")
 PRESETS = ("default", "paper")

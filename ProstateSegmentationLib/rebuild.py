@@ -17,7 +17,9 @@ def main(arguments: list[str] | None = None) -> None:
     args = parser.parse_args(arguments)
     path = args.output or BUNDLED_FOLDER / f"{args.method}.npz"
     with progress_bar() as progress:
-        model = import_module(f"{__package__}.{args.method}.bundled").build(args.effort, progress)
+        model = import_module(
+            f"{__package__}.training.{'image' if args.method == 'aam' else 'volume'}.bundled"
+        ).build(args.effort, progress)
     save_model(model, path)
     print(f"Wrote {path}, {path.stat().st_size / 1e6:.1f} MB.")
 

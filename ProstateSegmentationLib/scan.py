@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from .arrays import Array, Point, transform
-from .messages import Refusal
+from .doubts import Refusal
 
 Kind = Literal["image", "volume", "cine"]
 

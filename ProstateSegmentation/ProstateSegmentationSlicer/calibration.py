@@ -6,9 +6,9 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Array, Point, transform, unit
+from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.orientation import to_patient_of
 from ProstateSegmentationLib.io.scale import check_scale, checked_spacing, scale_refusal
-from ProstateSegmentationLib.messages import Refusal
 
 from . import scans
 from .attachment import stickToVolume

@@ -8,7 +8,7 @@ import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
-from ProstateSegmentationLib.messages import Refusal
+from ProstateSegmentationLib.doubts import Refusal
 
 from .geometry import Node
 

@@ -10,7 +10,7 @@ from slicer.i18n import tr as _
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import Array, transform
 from ProstateSegmentationLib.cases import Progress
-from ProstateSegmentationLib.view import View
+from ProstateSegmentationLib.pipeline.screen import ScreenView
 
 from . import edits, outputs, scans
 from .case import Case, Options
@@ -40,12 +40,12 @@ class Tracker:
         return replace(result, center_lps=transform(result.index_to_lps, self.points.center[0]))
 
     def _stepFrame(self, scan: psl.Scan) -> psl.Result:
-        from ProstateSegmentationLib.aam.live import Follower
+        from ProstateSegmentationLib.pipeline.follow import Follower
 
         center = transform(scan.index_to_lps, self.points.center[0]) if len(self.points.center) else None
         if self._follower is None:
             self._follower = Follower(center, model=self.options.model, preset=self.options.preset)
-        view = View.clicked(scan, None)
+        view = ScreenView.clicked(scan, None)
         return view.on_screen(self._follower.step(view.scan))
 
 

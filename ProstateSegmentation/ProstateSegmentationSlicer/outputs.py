@@ -38,9 +38,9 @@ def show(case: Case, result: Result, image: int) -> Outputs:
     writeLabelmap(segmentation, labelmap)
     recordOf(volume, result, labelmap, image).write(segmentation)
     drawing.draw(case, result, labelmap, placement)
-    warnings = [*result.warnings, *placementNotes(placement), *kept]
+    doubts = (*result.doubts, *placementNotes(placement), *kept)
     model = case.node("surface") or case.node("contour")
-    return Outputs(segmentation, model, replace(moved(result, placement.ownToWorldLps), warnings=warnings))
+    return Outputs(segmentation, model, replace(moved(result, placement.ownToWorldLps), doubts=doubts))
 
 
 def segmentationNode(case: Case) -> Node:
@@ -129,7 +129,7 @@ class Current:
             area_mm2=None if solid else float(areaMm2),
             calipers_lps=drawing.drawnCalipers(case, placement),
             confidence=record.confidence,
-            warnings=[*record.warnings, *placementNotes(placement)],
+            doubts=(*record.warnings, *placementNotes(placement)),
             center_lps=transform(volumeToOwn, record.centerIjk),
             boundary_lps=transform(volumeToOwn, np.reshape(record.boundaryIjk, (-1, 3))),
             method=record.method,
@@ -141,7 +141,7 @@ class Current:
         return self.result(self.labelmap.mask, self.labelmap.boxToLocal)
 
     def _redraw(self) -> None:
-        from ProstateSegmentationLib.edited import edited_result
+        from ProstateSegmentationLib.pipeline.edited import edited_result
 
         mask = self.labelmap.mask if self.labelmap.mask.size else np.zeros((1, 1, 1), np.uint8)
         result = edited_result(self.result(mask, self.labelmap.boxToLocal), mask)

@@ -50,7 +50,7 @@ def _snapshot(case: Case, wholeSequence: bool) -> tuple[psl.Result, psl.Scan]:
     records = [record for record in map(Record.of, labels) if record]
     warnings = list(dict.fromkeys(result.warnings + [text for each in records for text in each.warnings]))
     cine = replace(scan, pixels=np.stack(pixels), kind="cine")
-    return replace(result, mask=np.stack(masks), warnings=warnings), cine
+    return replace(result, mask=np.stack(masks), doubts=tuple(warnings)), cine
 
 
 def _maskOf(segmentation: Node, frame: Node, shape: tuple[int, ...]) -> Array:

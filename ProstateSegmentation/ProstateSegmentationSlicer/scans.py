@@ -14,9 +14,9 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
 
 from ProstateSegmentationLib.arrays import Array
+from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.intake import scan_from_array
 from ProstateSegmentationLib.io.scale import scale_refusal
-from ProstateSegmentationLib.messages import Refusal
 from ProstateSegmentationLib.scan import Region, Scan
 
 from .case import Case

@@ -8,11 +8,11 @@ import slicer
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Array, Point
+from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.intake import scan_from_raster
 from ProstateSegmentationLib.io.itk_file import quiet_itk
 from ProstateSegmentationLib.io.raster import Raster, ending_of
 from ProstateSegmentationLib.io.read import SCAN_ENDINGS, read_raster, read_scan
-from ProstateSegmentationLib.messages import Refusal
 from ProstateSegmentationLib.scan import Scan
 
 from . import scans

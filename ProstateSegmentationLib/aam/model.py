@@ -6,14 +6,14 @@ from math import inf
 from typing import ClassVar
 
 from ..arrays import Array
-from ..io.model_file import Card
+from ..card import Card
+from ..doubts import Refusal
 from ..learning.network import Network
-from ..messages import Refusal
-from .appearance import AppearanceLevel
-from .judge import Judge
+from .learned.detector import Detector
+from .learned.quality import QualityEstimator
+from .learned.regression import RegressionLevel
+from .paper.appearance import AppearanceLevel
 from .picture import Picture
-from .regression import RegressionLevel
-from .scout import Scout
 from .shapes import ShapeModel
 from .textures import Texture
 
@@ -89,13 +89,13 @@ class CascadeModel:
 
 @dataclass(frozen=True, eq=False)
 class AamModel:
-    """Either preset or both. The scout and the judge serve both, and never move a contour."""
+    """Either preset or both. The detector and the judge serve both, and never move a contour."""
 
     method: ClassVar[str] = "aam"
 
     card: Card
-    scout: Scout
-    judge: Judge
+    detector: Detector
+    quality: QualityEstimator
     default: CascadeModel | None = None
     paper: PaperModel | None = None
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
+from ..doubts import Refusal
 from ..features import lbp
-from ..messages import Refusal
 
 # Each transform, and its largest value for P neighbours.
 _CODES: dict[str, tuple[Callable[[Array], Array], Callable[[int], int]]] = {

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..messages import Refusal
+from ..doubts import Refusal
 from .arguments import add_method, add_preset, add_scan_options, positive_int
 
 if TYPE_CHECKING:

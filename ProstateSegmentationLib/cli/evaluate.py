@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..messages import Refusal
+from ..doubts import Refusal
 from .arguments import add_model
 from .cohort_arguments import (
     DEFAULT_FOLDS,

@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from .. import __version__
-from ..messages import Refusal
+from ..doubts import Refusal
 from .arguments import with_numbers_joined
 from .quiet import quiet_libraries
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..messages import Refusal
+from ..doubts import Refusal
 from .arguments import add_method, add_model, add_preset, add_scan_options, numbers
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import argparse
 import csv
 from pathlib import Path
 
-from ..messages import Refusal
+from ..doubts import Refusal
 from .arguments import positive_int
 
 FIRST_UNSEEN_SEED = 100_000  # the bundled models are trained on lower ones

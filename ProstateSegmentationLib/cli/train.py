@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from ..messages import Refusal
+from ..doubts import Refusal
 from .cohort_arguments import (
     DEFAULT_FOLDS,
     add_cases,

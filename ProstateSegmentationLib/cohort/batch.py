@@ -18,14 +18,14 @@ from typing import Any
 from .. import __version__
 from ..api import segment
 from ..cases import Progress
+from ..doubts import Refusal
 from ..io.atomic import DRAFTS, atomic_path, writing
 from ..io.measurements import DIAMETERS, measurements
 from ..io.model_file import BUNDLED_FOLDER
 from ..io.table import write_csv
 from ..io.write import check_outputs, output_ending, write_result
-from ..messages import Refusal
 from ..options import METHODS, check_choices
-from ..request import method_of
+from ..pipeline.request import method_of
 from .case import Listing
 from .pool import run_all
 from .read import list_cases

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..cases import Case, LabelledScan
+from ..doubts import Refusal
 from ..io.intake import scan_from_raster
 from ..io.read import read_raster
-from ..messages import Refusal
+from ..pipeline.screen import ScreenView
 from ..scan import Kind, Scan
-from ..view import View
 from .labels import read_label
 
 
@@ -59,7 +59,7 @@ class Listing:
         whole = replace(scan, regions=())
         ijk = whole.ijk(LabelledScan(whole, mask).center_lps)
         screen = scan.region_at(ijk)
-        view = View.clicked(screen, screen.lps(ijk))
+        view = ScreenView.clicked(screen, screen.lps(ijk))
         return LabelledScan(view.scan, mask[..., *view.screen.regions[0].window])
 
     def _read(self) -> tuple[Scan, Array]:

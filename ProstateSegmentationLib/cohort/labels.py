@@ -8,10 +8,10 @@ import numpy as np
 import scipy
 
 from ..arrays import Array, transform
+from ..doubts import Refusal
 from ..evaluation.metrics import occupied
 from ..io.raster import Raster
 from ..io.read import read_raster
-from ..messages import Refusal
 from ..scan import Scan
 from .surface_label import LEAST_IN_VIEW, read_surface_label
 

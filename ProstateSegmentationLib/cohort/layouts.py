@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from ..doubts import Refusal
 from ..io.read import SCAN_ENDINGS
-from ..messages import Refusal
 from .case import Listing, folded, stem
 from .labels import GLAND_NAMES
 

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
-from ..messages import Refusal
+from ..doubts import Refusal
 
 J = TypeVar("J")
 R = TypeVar("R")

@@ -11,10 +11,10 @@ import scipy
 
 from ..arrays import Array, Point
 from ..cases import LabelledScan, Progress
+from ..doubts import Refusal
 from ..evaluation.slices import single_slice
 from ..measure import volume_ml
-from ..messages import Refusal
-from ..request import checked_point
+from ..pipeline.request import checked_point
 from . import training_set
 from .case import ListedCase, Listing, folded
 from .labels import MOST_STRUCTURES
@@ -149,7 +149,7 @@ def _usable(listing: Listing, method: str | None) -> LabelledScan:
     if scan.kind == "volume" and size_ml < _SMALLEST_ML and not single_slice(labelled):
         raise Refusal(f"Its label holds only {size_ml:.2g} mL, too little for a prostate: check the pair.")
     if scan.kind == "volume" and scan.to_patient is None:
-        from ..deformable.orientation import patient_axes
+        from ..pipeline.orientation import patient_axes
 
         to_patient, notes = patient_axes(scan, labelled.center_lps)
         labelled = replace(labelled, scan=replace(scan, to_patient=to_patient, notes=(*scan.notes, *notes)))

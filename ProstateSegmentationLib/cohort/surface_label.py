@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from ..arrays import Array
+from ..doubts import Refusal
 from ..measure import volume_ml
-from ..messages import Refusal
 from ..result import Surface
 from ..scan import Scan
 

@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from ..doubts import Refusal
 from ..io.raster import ending_of
 from ..io.read import SCAN_ENDINGS
-from ..messages import Refusal
 from .case import Listing, folded, stem
 
 _SYNONYMS = {

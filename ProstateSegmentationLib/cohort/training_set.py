@@ -15,9 +15,9 @@ import numpy as np
 
 from ..arrays import Array, homogeneous
 from ..cases import LabelledScan
+from ..doubts import Refusal
 from ..evaluation.slices import single_slice, take_frame
 from ..io.atomic import atomic_path
-from ..messages import Refusal
 from ..scan import Scan
 from .case import Listing
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ..io.model_file import Card, load_model
-from ..messages import Refusal
-from .edge_cue import EdgeCue
+from ..card import Card
+from ..doubts import Refusal
 from .fit import Stage, pooled
-from .profile_cue import ProfileCue
-from .scout import Scout
+from .learned.detector import Detector
+from .learned.profile_cue import ProfileCue
+from .paper.edge_cue import EdgeCue
+from .paper.texture_cue import TextureCue
 from .solver import ShapePrior
-from .texture_cue import TextureCue
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,23 +25,16 @@ class PaperCues:
 class DeformableModel:
     """``profiles`` is empty, or ``paper`` None, in a model that was trained for the other preset only.
 
-    ``scout`` is None in one that has seen too few scans to judge any; the bundled model does that for it.
+    ``detector`` is None in one that has seen too few scans to judge any; the bundled model does that for it.
     """
 
     method: ClassVar[str] = "deformable"
 
     card: Card
     prior: ShapePrior
-    scout: Scout | None
+    detector: Detector | None
     profiles: tuple[ProfileCue, ...]
     paper: PaperCues | None
-
-    @property
-    def judge(self) -> tuple[Scout, tuple[ProfileCue, ...]]:
-        """What finds the gland and decides whether a fit can be trusted."""
-        if self.scout and self.profiles:
-            return self.scout, self.profiles
-        return load_model(DeformableModel).judge
 
     def preset_for(self, asked: str) -> str:
         """The preset that will run: a model that holds only the paper's runs that by default."""

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import doubt
+from .. import doubts
 from ..arrays import Array, unit
 from ..frame import Frame
 from ..shape.sphere import sphere
 from ..shape.star import Star
-from .profile_cue import ProfileCue
-from .scout import Pose, Scout
+from .learned.detector import Detector, Pose
+from .learned.profile_cue import ProfileCue
 
 TRUSTED_DICE = 0.85
 _MOST_UNSEEN = 0.25  # of the surface; fans often clip the corners, which costs little
@@ -53,21 +53,21 @@ def is_in_fan(frame: Frame, point: Array) -> bool:
     return bool(seen[:, :2].any() or seen.any(axis=1).mean() > 0.7)
 
 
-def image_doubts(frame: Frame, star: Star, click: Array | None, scout: Scout) -> list[str]:
+def image_doubts(frame: Frame, star: Star, click: Array | None, detector: Detector) -> list[str]:
     """Reasons to distrust a fit that boundary points cannot mend."""
-    sighting = scout([(frame, star.center)])
+    sighting = detector([(frame, star.center)])
     if sighting.pose[0, Pose.NOT_TRUS] > _NOT_TRUS:
-        return [doubt.NOT_ULTRASOUND]
+        return [doubts.NOT_ULTRASOUND]
     if sighting.pose[0, Pose.ROLLED] + sighting.pose[0, Pose.PROBE_ELSEWHERE] > _TURNED:
-        return [doubt.WRONG_AXES]
+        return [doubts.WRONG_AXES]
     volume_ml = star.cone_volumes.sum() / 1000
-    doubts = [] if _USUAL_ML[0] < volume_ml < _USUAL_ML[1] else [doubt.unusual_size(volume_ml)]
+    found = [] if _USUAL_ML[0] < volume_ml < _USUAL_ML[1] else [doubts.unusual_size(f"{volume_ml:.0f} mL")]
     surface, volume = unseen_shares(frame, star)
     if surface > _MOST_UNSEEN:
-        doubts.append(doubt.out_of_view(volume))
+        found.append(doubts.out_of_view(volume))
     if click is None:
-        return doubts + [doubt.NO_GLAND] * bool(sighting.inside[0] < 0.5)
+        return found + [doubts.NO_GLAND] * bool(sighting.inside[0] < 0.5)
     away = click - star.center
     distance = np.linalg.norm(away)
     beyond = distance > 1 and distance > _RIM * star.radii_toward(unit(away[None]))[0]
-    return doubts + [doubt.OFF_GLAND] * bool(beyond or sighting.inside[0] < 0.5)
+    return found + [doubts.OFF_GLAND] * bool(beyond or sighting.inside[0] < 0.5)

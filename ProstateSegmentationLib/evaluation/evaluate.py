@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +12,10 @@ from .. import measure
 from ..api import segment
 from ..arrays import Array
 from ..cases import Case, LabelledScan, Progress
+from ..doubts import Refusal
 from ..io.model_file import Model
-from ..messages import Refusal
-from ..request import Request, checked_point
+from ..pipeline.baseline import mean_gland
+from ..pipeline.request import Request, checked_point
 from ..training import train
 from .folds import patient_folds
 from .metrics import Scores, compare, compare_thirds
@@ -181,7 +181,7 @@ def _fit_all(
     # fault but the model's, and must end the run rather than count as failed fits.
     request = Request(truth.scan, center_lps, np.empty((0, 3)), next(iter(models.values())), preset)
     start = time.perf_counter()
-    blind = import_module(f"..{method}.segment", __package__).mean_gland(request)
+    blind = mean_gland(request, method)
     baseline = _Fit(blind.mask, time.perf_counter() - start, np.nan, ())
     fits: dict[str, _Fit] = {}
     for name, model in models.items():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..cases import Case
-from ..messages import Refusal
+from ..doubts import Refusal
 
 
 class Fold(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..messages import Refusal
+from ..doubts import Refusal
 
 DRAFTS = ".writing-"
 

@@ -12,7 +12,7 @@ from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 from pydicom.uid import UID, ImplicitVRLittleEndian, JPEGExtended12Bit
 
 from ..arrays import Array
-from ..messages import Refusal
+from ..doubts import Refusal
 from .dicom_geometry import frame_count, frame_value, placed
 from .itk_file import quiet_itk
 from .raster import Raster, check_size

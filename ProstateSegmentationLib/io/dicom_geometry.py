@@ -9,7 +9,7 @@ from pydicom import Dataset
 from pydicom.uid import UltrasoundMultiFrameImageStorage
 
 from ..arrays import Array, homogeneous, unit
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..scan import Kind, Region
 from .dicom_scale import ARTEMIS_ORIENTATION, artemis_scale, is_artemis, screen_scale
 from .raster import Raster

@@ -7,7 +7,7 @@ import numpy as np
 from pydicom import Dataset
 
 from ..arrays import Array
-from ..messages import Refusal
+from ..doubts import Refusal
 from .raster import NO_SCALE
 
 ARTEMIS_ORIENTATION = "ILA"

@@ -8,7 +8,7 @@ from pydicom import Dataset
 from pydicom.sr.coding import Code
 
 from .. import __version__
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..result import Result
 from ..scan import Scan
 from .dicom_file import is_dicom_file, read_header

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Array, Point, unit
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..scan import Kind, Scan
 from .orientation import to_patient_of
 from .raster import NO_SCALE, Raster, check_size

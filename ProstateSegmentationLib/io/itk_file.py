@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, homogeneous, unit
-from ..messages import Refusal
+from ..doubts import Refusal
 from .nifti import as_stored, nifti_copy, restore_missing_values
 from .raster import NO_SCALE, Raster, check_size, ending_of
 from .text_header import check_meta_stream, data_file, scaled_axes, text_header, unit_mm

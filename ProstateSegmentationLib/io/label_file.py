@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Array, unit
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..result import Result
 from ..scan import Scan
 from .itk_file import CINE_MARK, ITK_FORMATS, NIFTI, quiet_itk

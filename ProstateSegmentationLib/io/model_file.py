@@ -7,41 +7,23 @@ holds that tree as JSON, in which an array is the name of another entry, and eac
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, ClassVar, Protocol, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from ..arrays import Array
-from ..messages import Refusal
+from ..card import Card, Model
+from ..doubts import Refusal
 from .atomic import atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_RENAMED = {"scout": "detector", "judge": "quality"}  # fields of format 1
 BUNDLED_FOLDER = Path(__file__).parents[1] / "models"
 _MAX_BYTES = 1 << 30  # unpacked; a hundred times the bundled models
-
-
-@dataclass(frozen=True)
-class Card:
-    """What a model is and what it has seen. It names no case and no patient."""
-
-    name: str
-    trained_on: str
-    created: str
-    library_version: str
-    intended_use: str = "Research on transrectal ultrasound of the prostate. Not a medical device."
-
-
-class Model(Protocol):
-    """The root of a model's tree."""
-
-    method: ClassVar[str]
-
-    @property
-    def card(self) -> Card: ...
 
 
 M = TypeVar("M", bound=Model)
@@ -131,7 +113,8 @@ def _build(hint: Any, stored: Any, arrays: Any) -> Any:
         return None if stored is None else _build(present, stored, arrays)
     if isinstance(hint, type) and is_dataclass(hint):
         hints = get_type_hints(hint)
-        return hint(**{name: _build(hints[name], value, arrays) for name, value in dict(stored).items()})
+        named = {_RENAMED.get(name, name): value for name, value in dict(stored).items()}
+        return hint(**{name: _build(hints[name], value, arrays) for name, value in named.items()})
     if get_origin(hint) is tuple:
         return tuple(_build(get_args(hint)[0], item, arrays) for item in stored)
     if hint == Array:

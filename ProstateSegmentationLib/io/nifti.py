@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, unit
-from ..messages import Refusal
+from ..doubts import Refusal
 from .raster import NO_SCALE, Raster, check_size
 
 _HEADER_BYTES, _PIXDIM_OFFSET = 352, 80

@@ -10,7 +10,7 @@ from PIL import Image, ImageSequence, UnidentifiedImageError
 from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, SAMPLEFORMAT, TiffImageFile
 
 from ..arrays import Array
-from ..messages import Refusal
+from ..doubts import Refusal
 from .itk_file import quiet_itk
 from .raster import Raster, check_size
 

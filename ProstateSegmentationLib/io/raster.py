@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..arrays import Array
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..scan import Kind, Region
 
 MAX_VOXELS = 1024**3

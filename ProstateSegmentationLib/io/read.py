@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..arrays import Point
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..scan import Scan
 from .intake import scan_from_raster
 from .itk_file import ITK_FORMATS, read_itk_file

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Point
-from ..messages import Refusal
+from ..doubts import Refusal
 
 
 @dataclass(frozen=True)

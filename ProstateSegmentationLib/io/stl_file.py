@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import unit
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..result import Result
 from ..scan import Scan
 

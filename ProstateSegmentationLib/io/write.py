@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..cases import LabelledScan
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..result import Result
 from ..scan import Scan
 from .atomic import atomic_path, writing

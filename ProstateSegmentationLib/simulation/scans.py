@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, homogeneous, transform
 from ..cases import Case, LabelledScan
-from ..messages import Refusal
+from ..doubts import Refusal
 from ..scan import Scan
 from .annotations import annotation_mask
 from .gland import Gland

@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from ProstateSegmentationLib.aam.appearance_training import train_paper, warp_corners
-from ProstateSegmentationLib.aam.examples import Example
-from ProstateSegmentationLib.aam.judge import View
+from ProstateSegmentationLib.aam.learned.quality import Content
 from ProstateSegmentationLib.aam.picture import STEP_MM, Picture
-from ProstateSegmentationLib.aam.settings import PaperSettings
 from ProstateSegmentationLib.aam.shapes import LANDMARKS
-from ProstateSegmentationLib.aam.supply import Source
 from ProstateSegmentationLib.aam.textures import INTENSITY
 from ProstateSegmentationLib.frame import Frame
 from ProstateSegmentationLib.shape.contour import area, overlap
+from ProstateSegmentationLib.training.image.appearance import train_paper, warp_corners
+from ProstateSegmentationLib.training.image.examples import Example
+from ProstateSegmentationLib.training.image.settings import PaperSettings
+from ProstateSegmentationLib.training.image.supply import Source
 
 CIRCLE = -1j * np.exp(2j * np.pi * np.arange(LANDMARKS) / LANDMARKS)
 
@@ -23,7 +23,7 @@ def target(width, height):
     radius = np.hypot(x / width, y / height)
     levels = 128 + 100 * np.cos(7 * np.minimum(radius, 1.35))
     frame = Frame(levels.astype(np.uint8), np.diag([1 / STEP_MM, 1 / STEP_MM, 1]))
-    return Example(frame, View.AXIAL, 48 + 48j + width * CIRCLE.real + 1j * height * CIRCLE.imag)
+    return Example(frame, Content.AXIAL, 48 + 48j + width * CIRCLE.real + 1j * height * CIRCLE.imag)
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@ import pytest
 from scipy.spatial import KDTree
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib import doubt
-from ProstateSegmentationLib.aam.doubts import OFF_PLANE
+from ProstateSegmentationLib import doubts
 from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.pipeline.plane_doubts import OFF_PLANE
 from Testing.benchmarks.samples import worst_point
 
 
@@ -38,10 +38,10 @@ def test_points_that_disagree_are_reported_and_a_repeated_one_is_not(frame):
     edge = psl.segment(frame.scan, frame.center_lps).surface.vertices[0]
     inner = (edge + frame.center_lps) / 2
     both = psl.segment(frame.scan, frame.center_lps, boundary_lps=[edge, inner])
-    assert doubt.MISSED_POINTS in both.warnings
+    assert doubts.MISSED_POINTS in both.warnings
     assert np.array_equal(both.mask, psl.segment(frame.scan, frame.center_lps, boundary_lps=[inner]).mask)
     assert (
-        doubt.MISSED_POINTS
+        doubts.MISSED_POINTS
         not in psl.segment(frame.scan, frame.center_lps, boundary_lps=[inner, inner]).warnings
     )
 

@@ -5,16 +5,16 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.aam.doubts import TURNED
+from ProstateSegmentationLib.aam.learned.strips import strips, with_mirror_images
 from ProstateSegmentationLib.aam.model import AamModel
 from ProstateSegmentationLib.aam.picture import Picture
-from ProstateSegmentationLib.aam.planes import Planes
-from ProstateSegmentationLib.aam.strips import strips, with_mirror_images
 from ProstateSegmentationLib.aam.textures import INTENSITY
 from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.io.model_file import load_model
+from ProstateSegmentationLib.pipeline.plane_doubts import TURNED
+from ProstateSegmentationLib.pipeline.planes import Planes
 from ProstateSegmentationLib.shape.contour import area, as_contour, mirrored
 from ProstateSegmentationLib.simulation import simulate_frame
 from ProstateSegmentationLib.simulation.annotations import annotation_mask

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.aam.doubts import ABSENT
-from ProstateSegmentationLib.aam.live import Follower
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.pipeline.follow import Follower
+from ProstateSegmentationLib.pipeline.plane_doubts import ABSENT
 from ProstateSegmentationLib.simulation import simulate_cine
 
 SHOWN, GONE = [0, 1, 2, 3, 7, 8], [4, 5, 6]

@@ -6,14 +6,14 @@ import pytest
 from scipy import ndimage
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.aam import bundled
-from ProstateSegmentationLib.aam.examples import examples_of
-from ProstateSegmentationLib.aam.judge import View
+from ProstateSegmentationLib.aam.learned.quality import Content
 from ProstateSegmentationLib.aam.textures import TEXTURES, parse_texture
 from ProstateSegmentationLib.cases import Case, LabelledScan
 from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.io.model_file import BUNDLED_FOLDER, read_card, save_model
 from ProstateSegmentationLib.training import train
+from ProstateSegmentationLib.training.image import bundled
+from ProstateSegmentationLib.training.image.examples import examples_of
 
 
 def as_cases(labelled):
@@ -88,9 +88,9 @@ def test_a_whole_volume_teaches_absence_but_a_few_drawn_slices_do_not(volume):
         }
 
     k = round(volume.scan.ijk(volume.center_lps)[2])
-    assert views(volume.mask) == {View.AXIAL, View.NO_GLAND}
+    assert views(volume.mask) == {Content.AXIAL, Content.NO_GLAND}
     assert views(volume.mask & np.isin(np.arange(len(volume.mask)), [k - 3, k, k + 3])[:, None, None]) == {
-        View.AXIAL
+        Content.AXIAL
     }
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.aam.doubts import ABSENT
 from ProstateSegmentationLib.arrays import transform
 from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.pipeline.plane_doubts import ABSENT
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import os
 import time
 from dataclasses import asdict, replace
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,8 @@ from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.cohort.read import check_cases, list_cases
 from ProstateSegmentationLib.evaluation.metrics import compare
-from ProstateSegmentationLib.request import Request
+from ProstateSegmentationLib.pipeline.baseline import mean_gland
+from ProstateSegmentationLib.pipeline.request import Request
 
 DATA = Path(os.environ.get("PROSTATE_SEG_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
 UNSEEN = 100_000  # the first seed that no training uses
@@ -112,7 +112,7 @@ def score(labelled, shift_mm=(), click=True, blind=False, method=None, **options
         if blind:
             method = method or ("deformable" if scan.kind == "volume" else "aam")
             request = Request(scan, center, np.empty((0, 3)), options.get("model"), "default")
-            result = import_module(f"{psl.__name__}.{method}.segment").mean_gland(request)
+            result = mean_gland(request, method)
         else:
             result = psl.segment(scan, center if click else None, method, **options)
         mask, warnings, confidence = result.mask, result.warnings, result.confidence

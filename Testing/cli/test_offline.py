@@ -25,7 +25,7 @@ assert all(sys.modules[name] is None for name in ("matplotlib", "sklearn", "skim
 from ProstateSegmentationLib.cli.main import main
 for line in json.loads(sys.argv[1]):
     assert main(line.split()) == 0, line
-import ProstateSegmentationLib.edited
+import ProstateSegmentationLib.pipeline.edited
 """
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib import doubt
+from ProstateSegmentationLib import doubts
 from ProstateSegmentationLib.evaluation.metrics import dice
 from Testing.benchmarks.deformable.corrections import corrected, miss_mm
 
@@ -47,5 +47,5 @@ def test_points_that_disagree_are_reported_and_a_repeated_one_is_not(patient):
     point = plain.surface.vertices[0]
     assert psl.segment(scan, center, boundary_lps=[point, point]).warnings == []
     torn = psl.segment(scan, center, boundary_lps=[point, center + 0.6 * (point - center)])
-    assert torn.warnings == [doubt.MISSED_POINTS]
+    assert torn.warnings == [doubts.MISSED_POINTS]
     assert dice(torn.mask, plain.mask) > 0.9

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib import doubt
+from ProstateSegmentationLib import doubts
 from ProstateSegmentationLib.evaluation.metrics import dice
 from Testing.benchmarks.deformable.impostors import IMPOSTORS
 
@@ -68,7 +68,7 @@ def test_a_scale_twice_too_large_is_doubted(patient):
 def test_stated_axes_that_put_the_probe_in_front_are_used_and_doubted(patient):
     turned = np.diag([-1.0, -1, 1])
     result = psl.segment(replace(patient().scan, to_patient=turned), patient().center_lps)
-    assert result.warnings == [doubt.WRONG_AXES]
+    assert result.warnings == [doubts.WRONG_AXES]
     assert np.array_equal(result.to_patient, turned)
 
 

@@ -8,9 +8,9 @@ import pytest
 from scipy.spatial import KDTree
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.deformable.segment import mean_gland
 from ProstateSegmentationLib.evaluation.metrics import dice
-from ProstateSegmentationLib.request import Request
+from ProstateSegmentationLib.pipeline.request import Request
+from ProstateSegmentationLib.pipeline.volume import mean_gland
 from ProstateSegmentationLib.simulation import GEOMETRIES
 
 PRESETS = ["default", "paper"]

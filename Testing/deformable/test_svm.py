@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC, SVR
 
-from ProstateSegmentationLib.deformable.svm import Svm
-from ProstateSegmentationLib.deformable.svm_reduction import (
+from ProstateSegmentationLib.deformable.paper.svm import Svm
+from ProstateSegmentationLib.training.volume.svm_reduction import (
     Reduction,
     curvature,
     gradients,

@@ -56,17 +56,17 @@ def test_a_2d_case_is_refused():
         train(cases_of([simulate_frame(100_000, pixel_mm=0.8)]))
 
 
-def test_a_few_cases_never_teach_a_scout_however_brief_the_training(patient):
-    assert train(cases_of([patient()]), from_scratch=True, preset="default", effort=0.002).scout is None
+def test_a_few_cases_never_teach_a_detector_however_brief_the_training(patient):
+    assert train(cases_of([patient()]), from_scratch=True, preset="default", effort=0.002).detector is None
 
 
-@pytest.mark.parametrize("scout_cases", [1, 300], ids=["new scout", "present scout"])
-def test_the_rebuild_command_makes_both_presets_and_the_scout(tmp_path, monkeypatch, scout_cases):
-    monkeypatch.setattr("ProstateSegmentationLib.deformable.train._SCOUT_CASES", scout_cases)
+@pytest.mark.parametrize("detector_cases", [1, 300], ids=["new detector", "present detector"])
+def test_the_rebuild_command_makes_both_presets_and_the_detector(tmp_path, monkeypatch, detector_cases):
+    monkeypatch.setattr("ProstateSegmentationLib.training.volume.train._DETECTOR_CASES", detector_cases)
     rebuild.main(["deformable", "--effort", "0.002", "-o", str(tmp_path / "model.npz")])
     model = load_model(DeformableModel, tmp_path / "model.npz")
     assert [len(model.stages(preset)) for preset in ("default", "paper")] == [3, 3]
-    assert model.scout is not None
+    assert model.detector is not None
 
 
 @pytest.mark.parametrize("method", ["aam", "deformable"])

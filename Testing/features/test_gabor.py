@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from skimage import filters
 
-from ProstateSegmentationLib.deformable.examples import Example
-from ProstateSegmentationLib.deformable.texture_cue import texture_features
+from ProstateSegmentationLib.deformable.paper.texture_cue import texture_features
 from ProstateSegmentationLib.features import gabor
 from ProstateSegmentationLib.features.probe import probe_axis
 from ProstateSegmentationLib.frame import Frame
 from ProstateSegmentationLib.simulation import simulated_cases
 from ProstateSegmentationLib.simulation.gland import Gland
+from ProstateSegmentationLib.training.volume.examples import Example
 
 SIGMA = gabor.SIGMA_WAVES * gabor.SAMPLES_PER_WAVE
 

@@ -9,8 +9,8 @@ from scipy import ndimage
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import homogeneous, transform, unit
-from ProstateSegmentationLib.edited import edited_result
 from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.pipeline.edited import edited_result
 from ProstateSegmentationLib.simulation import simulate_cine, simulate_frame, simulate_volume
 
 SEED = 100_000
@@ -114,7 +114,7 @@ def drawn(scan, mask, **changes):
         area_mm2=None,
         calipers_lps=None,
         confidence=0.9,
-        warnings=[],
+        doubts=[],
         center_lps=np.zeros(3),
         boundary_lps=np.empty((0, 3)),
         method="deformable" if scan.kind == "volume" else "aam",

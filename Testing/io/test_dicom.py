@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from ProstateSegmentationLib import Refusal, read_scan, segment
 from ProstateSegmentationLib.arrays import homogeneous
-from ProstateSegmentationLib.view import View
+from ProstateSegmentationLib.pipeline.screen import ScreenView
 from Testing.io.dicom_samples import artemis, dataset, enhanced, item, region, save, save_series, slices
 from Testing.io.samples import itk_geometry, saved
 
@@ -201,7 +201,7 @@ def test_a_doppler_trace_and_a_colour_box_are_no_views_of_their_own(read):
     trace = region((50, 80), 9, top=10, PhysicalUnitsXDirection=4, PhysicalUnitsYDirection=7)
     scan = read(screen(trace, region((10, 10), 0.5, 20, 20), region((50, 50), 0.5, 5, 2)))
     assert [(each.columns, each.rows) for each in scan.regions] == [(range(5, 55), range(2, 52))]
-    np.testing.assert_array_equal(View.clicked(scan, None).scan.pixels, PIXELS[0, 2:52, 5:55])
+    np.testing.assert_array_equal(ScreenView.clicked(scan, None).scan.pixels, PIXELS[0, 2:52, 5:55])
 
 
 @pytest.mark.parametrize(
@@ -226,7 +226,7 @@ def test_the_clicked_region_gives_the_scale(read):
     scan = read(screen(region((60, 40), 0.5), region((60, 38), 0.8, left=42)))
     for ijk, pixel_mm, columns in (([20, 30, 0], 0.5, slice(40)), ([60, 30, 0], 0.8, slice(42, 80))):
         assert scan.region_at(ijk).spacing_mm[0] == pytest.approx(pixel_mm)
-        view = View.clicked(scan, scan.lps(ijk)).scan
+        view = ScreenView.clicked(scan, scan.lps(ijk)).scan
         np.testing.assert_array_equal(view.pixels, PIXELS[0, :, columns])
         np.testing.assert_allclose(view.lps([0, 1, 0]), np.array([columns.start or 0, 1, 0]) * pixel_mm)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ProstateSegmentationLib import Refusal, Scan
-from ProstateSegmentationLib.edited import edited_result
+from ProstateSegmentationLib.pipeline.edited import edited_result
 from Testing.io.samples import drawn
 
 SCAN = Scan(np.zeros((50, 90, 120), np.uint8), np.diag([0.5, 0.5, 1, 1]), "volume")

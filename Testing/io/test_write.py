@@ -186,9 +186,7 @@ def test_json_and_csv_give_the_sizes_of_a_known_box(tmp_path, scan):
     mask = np.zeros_like(volume().mask)
     mask[10:60, 10:50, 10:70] = True
     scan = replace(scan, index_to_lps=np.diag([0.5, 0.5, 1, 1]))
-    write_result(
-        drawn(scan, mask, warnings=["One.", "Two."]), scan, [tmp_path / "a.json", tmp_path / "a.csv"]
-    )
+    write_result(drawn(scan, mask, doubts=["One.", "Two."]), scan, [tmp_path / "a.json", tmp_path / "a.csv"])
     figures, (row,) = json.loads((tmp_path / "a.json").read_text()), table(tmp_path / "a.csv")
     assert figures["volume_ml"] == float(row["volume_ml"]) == 30
     assert figures["diameters_mm"] == [float(row[f"{name}_mm"]) for name in ("width", "height", "length")]

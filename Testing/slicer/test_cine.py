@@ -43,7 +43,7 @@ def test_follow_keeps_up_with_a_playing_sequence(user, cine):
 
 
 def test_follow_takes_only_the_newest_frame_of_a_stream(user, logic, monkeypatch):
-    from ProstateSegmentationLib.aam.live import Follower
+    from ProstateSegmentationLib.pipeline.follow import Follower
 
     seen, step, frames = [], Follower.step, cine_case().scan.pixels
     monkeypatch.setattr(Follower, "step", lambda self, scan: (seen.append(scan.pixels), step(self, scan))[1])
@@ -150,7 +150,7 @@ def test_each_frame_of_a_segmented_sequence_keeps_its_own_correction(user, cine)
 
 
 def test_follow_starts_from_the_click_and_sets_a_corrected_frame_aside(user, cine, monkeypatch):
-    from ProstateSegmentationLib.aam import live
+    from ProstateSegmentationLib.pipeline import follow as live
 
     starts, follower = [], live.Follower
     monkeypatch.setattr(live, "Follower", lambda at, **given: (starts.append(at), follower(at, **given))[1])

@@ -3,7 +3,7 @@
 import numpy as np
 from slicer.i18n import tr as _
 
-from ProstateSegmentationLib.messages import Refusal
+from ProstateSegmentationLib.doubts import Refusal
 
 from .. import calibration, scans
 from ..points import placedPositions

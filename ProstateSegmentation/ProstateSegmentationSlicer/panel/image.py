@@ -8,8 +8,8 @@ import slicer
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Point
+from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.read import SCAN_ENDINGS
-from ProstateSegmentationLib.messages import Refusal
 
 from .. import scans, source
 from ..case import CLICKED_ROLES, RESULT_ROLES, Case, Options

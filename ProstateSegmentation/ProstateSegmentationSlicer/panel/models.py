@@ -6,8 +6,8 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
+from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.model_file import read_card
-from ProstateSegmentationLib.messages import Refusal
 
 from .section import Section, remember, setting
 from .words import Notice

@@ -12,7 +12,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from ProstateSegmentationLib.messages import Refusal
+from ProstateSegmentationLib.doubts import Refusal
 
 from .. import measurements, scans
 from ..attachment import isStale

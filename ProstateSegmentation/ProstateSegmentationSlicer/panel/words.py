@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from slicer.i18n import tr as _
 
-from ProstateSegmentationLib.messages import Refusal
+from ProstateSegmentationLib.doubts import Refusal
 
 from ..scans import Misread
 

@@ -6,11 +6,11 @@ from unittest.mock import patch
 import numpy as np
 
 from ProstateSegmentationLib.aam.model import AamModel
-from ProstateSegmentationLib.aam.regression_training import train_cascade, untrained_network
-from ProstateSegmentationLib.aam.settings import FROM_SCRATCH, CascadeSettings
-from ProstateSegmentationLib.aam.supply import Source
 from ProstateSegmentationLib.aam.textures import INTENSITY
 from ProstateSegmentationLib.io.model_file import load_model
+from ProstateSegmentationLib.training.image.regression import train_cascade, untrained_network
+from ProstateSegmentationLib.training.image.settings import FROM_SCRATCH, CascadeSettings
+from ProstateSegmentationLib.training.image.supply import Source
 
 from ..markdown import header, line
 from ..samples import DEGRADATIONS, column, score

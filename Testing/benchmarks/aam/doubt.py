@@ -7,10 +7,10 @@ from scipy import ndimage, stats
 from skimage import data
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.aam.doubts import SAGITTAL
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.evaluation.metrics import occupied
 from ProstateSegmentationLib.evaluation.slices import take_slice
+from ProstateSegmentationLib.pipeline.plane_doubts import SAGITTAL
 from ProstateSegmentationLib.simulation import simulate_frame
 
 from ..markdown import header, line

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.aam.bundled import simulated_2d_cases
-from ProstateSegmentationLib.aam.examples import gather
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.evaluation.metrics import occupied
 from ProstateSegmentationLib.evaluation.slices import axial_slices, take_slice
 from ProstateSegmentationLib.simulation import simulate_frame
+from ProstateSegmentationLib.training.image.bundled import simulated_2d_cases
+from ProstateSegmentationLib.training.image.examples import gather
 
 from ..samples import DEGRADATIONS, MEASURES, UNSEEN, column, real_cases, with_pixels
 

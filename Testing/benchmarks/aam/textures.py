@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ProstateSegmentationLib.aam.appearance_training import train_paper
-from ProstateSegmentationLib.aam.examples import examples_of
 from ProstateSegmentationLib.aam.model import AamModel
-from ProstateSegmentationLib.aam.settings import PaperSettings
-from ProstateSegmentationLib.aam.supply import Source
 from ProstateSegmentationLib.aam.textures import TEXTURES, parse_texture
 from ProstateSegmentationLib.evaluation.folds import patient_folds
 from ProstateSegmentationLib.io.model_file import load_model
+from ProstateSegmentationLib.training.image.appearance import train_paper
+from ProstateSegmentationLib.training.image.examples import examples_of
+from ProstateSegmentationLib.training.image.settings import PaperSettings
+from ProstateSegmentationLib.training.image.supply import Source
 
 from ..markdown import header, line
 from ..samples import MEASURES, real_cases, score

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ProstateSegmentationLib.cases import Case
-from ProstateSegmentationLib.deformable.examples import Example
 from ProstateSegmentationLib.deformable.fit import Stage, fit
+from ProstateSegmentationLib.deformable.learned.profile_cue import ProfileCue
 from ProstateSegmentationLib.deformable.model import DeformableModel
-from ProstateSegmentationLib.deformable.profile_cue import ProfileCue
 from ProstateSegmentationLib.io.model_file import load_model
 from ProstateSegmentationLib.shape.star import LEVEL
+from ProstateSegmentationLib.training.volume.examples import Example
 
 from ..markdown import header, line
 from ..samples import DEGRADATIONS

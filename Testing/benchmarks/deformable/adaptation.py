@@ -37,5 +37,5 @@ if __name__ == "__main__":
             if not from_scratch:
                 row(f"{preset}, bundled", evaluation, "bundled")
             row(f"{preset}, {how}", evaluation, "trained")
-    with patch("ProstateSegmentationLib.deformable.train._BEND_MM", 0):
+    with patch("ProstateSegmentationLib.training.volume.train._BEND_MM", 0):
         row("default, adapted without bending", cross_validate(real_cases(), "deformable"), "trained")

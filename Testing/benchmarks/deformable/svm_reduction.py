@@ -13,24 +13,24 @@ from matplotlib.figure import Figure
 
 from ProstateSegmentationLib.arrays import unit
 from ProstateSegmentationLib.cases import Case
-from ProstateSegmentationLib.deformable.examples import Example
 from ProstateSegmentationLib.deformable.fit import Stage, fit
 from ProstateSegmentationLib.deformable.model import DeformableModel
-from ProstateSegmentationLib.deformable.svm_reduction import Reduction
-from ProstateSegmentationLib.deformable.texture_cue import sub_surface_of_rays, texture_features
-from ProstateSegmentationLib.deformable.train_paper import (
-    EXCLUDED_SHARE,
-    SAMPLES_PER_MACHINE,
-    TISSUE_BAND_MM,
-    texture_cue,
-    tissue_samples,
-)
+from ProstateSegmentationLib.deformable.paper.texture_cue import sub_surface_of_rays, texture_features
 from ProstateSegmentationLib.evaluation.folds import patient_folds
 from ProstateSegmentationLib.features.probe import probe_axis
 from ProstateSegmentationLib.io.model_file import load_model
 from ProstateSegmentationLib.shape.sphere import sphere
 from ProstateSegmentationLib.shape.star import LEVEL
 from ProstateSegmentationLib.simulation import simulate_volume, simulated_cases
+from ProstateSegmentationLib.training.volume.examples import Example
+from ProstateSegmentationLib.training.volume.paper import (
+    EXCLUDED_SHARE,
+    SAMPLES_PER_MACHINE,
+    TISSUE_BAND_MM,
+    texture_cue,
+    tissue_samples,
+)
+from ProstateSegmentationLib.training.volume.svm_reduction import Reduction
 
 from ..markdown import header, line
 from ..samples import UNSEEN, real_cases

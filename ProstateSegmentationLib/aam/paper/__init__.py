@@ -1,0 +1,1 @@
+"""What Ghose et al. published."""

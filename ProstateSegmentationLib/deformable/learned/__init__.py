@@ -1,0 +1,1 @@
+"""The networks that the default uses in place of the published cues."""

@@ -1,0 +1,1 @@
+"""The cues that Zhan and Shen published."""

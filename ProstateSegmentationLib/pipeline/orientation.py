@@ -1,0 +1,130 @@
+"""Which way the patient lies in a volume. The header is trusted unless the probe is not where it says."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import doubts
+from ..arrays import Array, homogeneous
+from ..deformable.fit import volume_frame
+from ..deformable.learned.detector import Detector, Pose, axis_turns, pose_after
+from ..deformable.learned.locate import find_center
+from ..deformable.learned.profile_cue import ProfileCue
+from ..deformable.model import DeformableModel
+from ..doubts import Refusal
+from ..frame import Frame
+from ..io.model_file import load_model
+from ..scan import Scan
+
+REORIENTED = "The probe is not where the header says, so the scan was reoriented"
+
+_PLAUSIBLE = 0.7  # the chance that the probe is where the header says, above which no other axes are tried
+# Leads in summed log odds. The views are not independent, so these are far less sure than they would seem.
+_CLEAR_LEAD = 5.0  # of one place for the probe over another
+_BASE_LEAD = 1.0  # of one end for the base over the other, which hardly changes the fit
+_OBLIQUE_COSINE = np.cos(np.radians(10))
+_LOOKS_MM = 5.0 * np.array([[0, 0, 0], [1, 1, 1], [-1, -1, -1]])
+
+
+class Bearings(NamedTuple):
+    """Where a search starts.
+
+    axes: one matrix from the file's frame to the patient's or, for an oblique grid, two to choose between.
+        Such a grid was either resampled askew, and its header is right, or acquired with the probe askew,
+        and the gland lies along the grid.
+    center_lps: the click or, without one, the centre that was found.
+    notes: a sentence, if the header was overruled.
+    """
+
+    axes: list[Array]
+    center_lps: Array
+    notes: tuple[str, ...] = ()
+
+
+def patient_axes(scan: Scan, center_lps: Array | None) -> tuple[Array, tuple[str, ...]]:
+    """The matrix from the file's frame to the patient's, and a note if that overrules the header."""
+    detector, _ = judges_of(load_model(DeformableModel))
+    bearings = take_bearings(scan, seen_frame(scan, center_lps), center_lps, detector)
+    return bearings.axes[0], bearings.notes
+
+
+def judges_of(model: DeformableModel) -> tuple[Detector, tuple[ProfileCue, ...]]:
+    """What finds the gland and decides whether a fit can be trusted."""
+    if model.detector and model.profiles:
+        return model.detector, model.profiles
+    return judges_of(load_model(DeformableModel))
+
+
+def seen_frame(scan: Scan, center_lps: Array | None) -> Frame:
+    """The working frame, if there is anything in it."""
+    frame = volume_frame(scan, center_lps)
+    if not frame.levels.any():
+        raise doubts.BLANK.refusal()
+    return frame
+
+
+def in_patient(frame: Frame, to_patient: Array) -> Frame:
+    return frame.moved(homogeneous(to_patient.T))
+
+
+def take_bearings(scan: Scan, frame: Frame, click_lps: Array | None, detector: Detector) -> Bearings:
+    """Check the header against the image, and find the gland if it was not clicked."""
+
+    def center(axes: Array) -> Array:
+        return find_center(in_patient(frame, axes), detector) @ axes if click_lps is None else click_lps
+
+    if scan.to_patient is not None:
+        return Bearings([scan.to_patient], center(scan.to_patient))
+    point = center(np.eye(3))
+
+    def poses(axes: Array) -> Array:
+        views = [(in_patient(frame, each), each @ (point + shift)) for each in axes for shift in _LOOKS_MM]
+        return detector(views).pose.reshape(len(axes), len(_LOOKS_MM), -1).mean(axis=1)
+
+    left, _, right = np.linalg.svd(scan.index_to_lps[:3, :3])
+    grid = left @ right
+    turns = axis_turns() @ grid.T
+    nearest = int(np.argmax(turns[:, 1, 1] + turns[:, 2, 2]))
+    oblique = min(turns[nearest, 1, 1], turns[nearest, 2, 2]) < _OBLIQUE_COSINE
+    trusted = Bearings([np.eye(3), turns[nearest]][: 1 + oblique], point)
+    (header,) = poses(np.eye(3)[None])
+    if header[Pose.ROLLED] + header[Pose.PROBE_ELSEWHERE] < 1 - _PLAUSIBLE:
+        return trusted
+
+    # Each way of lying predicts what all 24 views show, so all of them vote on each.
+    votes = np.log(poses(turns) + 1e-3)[np.arange(len(turns)), _poses_seen()].sum(axis=1)
+    best = int(votes.argmax())
+    leads = votes[best] - votes
+    if leads[_same_probe(nearest)].min() < _CLEAR_LEAD:
+        return trusted
+    if leads[~_same_probe(best)].min() < _CLEAR_LEAD or leads[_same_probe(best)].max() < _BASE_LEAD:
+        raise Refusal(
+            "The probe is not where the header says, and the image does not show for certain how the patient "
+            "lies: check that this is a prostate scan, and give its axes with --orientation.",
+            "orientation",
+        )
+    chosen = turns[best]
+    chosen[0] *= np.sign(np.linalg.det(chosen))  # a rotation, so that the header's handedness is kept
+    note = f"{REORIENTED} as {_code(chosen @ grid)}; if that is wrong, give its axes with --orientation."
+    return Bearings([chosen], center(chosen), (note,))
+
+
+@cache
+def _poses_seen() -> Array:
+    """(turns, turns): if the row's turn is the right one, the pose in the column's view."""
+    turns = axis_turns()
+    return np.array([[pose_after(view @ right.T) for view in turns] for right in turns])
+
+
+def _same_probe(turn: int) -> Array:
+    """Which turns put the probe where that one does: itself, and itself with base and apex swapped."""
+    return np.isin(_poses_seen()[turn], [Pose.UPRIGHT, Pose.HEAD_DOWN])
+
+
+def _code(index_to_patient: Array) -> str:
+    """The patient's directions in which i, j and k increase."""
+    axes = abs(index_to_patient).argmax(axis=0)
+    return "".join(
+        ("RL", "AP", "IS")[axis][int(index_to_patient[axis, n] > 0)] for n, axis in enumerate(axes)
+    )

@@ -1,0 +1,134 @@
+"""Training the published method: what Eq. 4 learns at each vertex, and the sub-surfaces' SVMs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import optimize
+
+from ...arrays import Array
+from ...deformable.model import PaperCues
+from ...deformable.paper.edge_cue import SEARCH_PIXELS, EdgeCue, edge_features
+from ...deformable.paper.energy import over_neighbours
+from ...deformable.paper.svm import Svm
+from ...deformable.paper.texture_cue import (
+    SEARCH_STEPS,
+    SUB_SURFACES,
+    TextureCue,
+    sub_surface_of_rays,
+    texture_features,
+)
+from ...features.probe import probe_axis
+from ...learning.network import softmax
+from ...learning.offsets import soft_targets
+from ...shape.star import LEVEL, Star
+from ...simulation.noise import waves
+from .examples import Example
+from .svm_reduction import Reduction
+
+EXCLUDED_SHARE = 0.5  # the paper's "relatively trivial" loss
+TISSUE_BAND_MM = 6.0  # samples come from this near the boundary, on both sides
+SAMPLES_PER_MACHINE = 3000
+_TEXTURE_STEP_MM = 1.0
+_LEAST_WEIGHT = 0.05  # of an energy term with unit spread
+_ORIGIN = np.zeros(3)
+
+
+def train_paper(
+    examples: Sequence[Example], effort: float, rng: np.random.Generator, tick: Callable[[], None]
+) -> PaperCues:
+    """Calls ``tick`` ``SUB_SURFACES + 2`` times."""
+    edges = []
+    for halvings in (2, 1):
+        edges.append(_edge_cue(examples[: max(round(150 * effort), 3)], halvings, rng))
+        tick()
+    count = max(round(SAMPLES_PER_MACHINE * min(effort, 1)), 150)
+
+    def machine(samples: Array, is_prostate: Array) -> Svm:
+        reduced = Reduction(samples, is_prostate).reduced(EXCLUDED_SHARE)
+        tick()
+        return replace(reduced, vectors=reduced.vectors.astype(np.float16))
+
+    return PaperCues(tuple(edges), texture_cue(examples, count, machine, rng))
+
+
+def tissue_samples(example: Example, rays: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Gabor features of one random point near the boundary on each of those rays, and which are prostate."""
+    truth = example.truth(_ORIGIN, LEVEL)
+    offsets = rng.uniform(0.5, TISSUE_BAND_MM, len(rays)) * rng.choice([-1, 1], len(rays))
+    points = truth.sphere.directions[rays] * (truth.radii[rays] + offsets)[:, None]
+    return texture_features(example.frame, points, probe_axis(example.frame, _ORIGIN)), offsets < 0
+
+
+def texture_cue(
+    examples: Sequence[Example], count: int, machine: Callable[[Array, Array], Svm], rng: np.random.Generator
+) -> TextureCue:
+    """With each sub-surface's machine made by ``machine`` from ``count`` samples."""
+    each = -(-count // len(examples))
+    groups = [np.flatnonzero(sub_surface_of_rays() == number) for number in range(SUB_SURFACES)]
+    drawn = [
+        tissue_samples(example, np.concatenate([rng.choice(g, each) for g in groups]), rng)
+        for example in examples
+    ]
+    features, is_prostate = (np.concatenate(part) for part in zip(*drawn, strict=True))
+    group = np.tile(np.repeat(np.arange(SUB_SURFACES), each), len(examples))
+    mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-6
+    scaled = (features - mean) / deviation
+    machines = tuple(machine(scaled[group == n], is_prostate[group == n]) for n in range(SUB_SURFACES))
+    cue = TextureCue(mean, deviation, machines, 1.0, _TEXTURE_STEP_MM)
+    offsets = _TEXTURE_STEP_MM * SEARCH_STEPS
+    starts = [(example, *_displaced(example, offsets, rng)) for example in examples[: count // 150]]
+    energies = np.concatenate([cue.energy(example.frame, star) for example, star, _ in starts])
+    (weight,) = _likeliest_weights(
+        energies[..., None], offsets, np.concatenate([truth for *_, truth in starts])
+    )
+    return replace(cue, weight=float(weight))
+
+
+def _edge_cue(examples: Sequence[Example], halvings: int, rng: np.random.Generator) -> EdgeCue:
+    frames = [example.frame.coarser(halvings) for example in examples]
+    offsets = SEARCH_PIXELS * frames[0].step_mm
+    middle = offsets[len(offsets) // 2 - 1 :][:3]
+    on_boundary = [
+        edge_features(f, e.truth(_ORIGIN, LEVEL), middle) for f, e in zip(frames, examples, strict=True)
+    ]
+    strength, _, intensity = np.mean(on_boundary, axis=0)[..., 1]
+    cue = EdgeCue(halvings, np.sign(over_neighbours(strength)), intensity, np.ones(3, np.float32))
+    starts = [_displaced(example, offsets, rng) for example in examples[:60]]
+    terms = [
+        cue.terms(edge_features(frame, star, offsets))
+        for frame, (star, _) in zip(frames, starts, strict=False)
+    ]
+    truths = np.concatenate([truth for _, truth in starts])
+    return replace(cue, weights=_likeliest_weights(np.concatenate(terms), offsets, truths))
+
+
+def _displaced(example: Example, offsets_mm: Array, rng: np.random.Generator) -> tuple[Star, Array]:
+    """A surface that is wrong by up to the search's reach, and the offsets that would put it right."""
+    truth = example.truth(_ORIGIN, LEVEL)
+    radii = np.maximum(
+        truth.radii + offsets_mm[-1] * np.tanh(0.8 * waves(rng, truth.sphere.directions.T, 3)), 2
+    )
+    return Star(_ORIGIN, radii), truth.radii - radii
+
+
+def _likeliest_weights(terms: Array, offsets_mm: Array, truth_mm: Array) -> Array:
+    """Weights for energy terms (n, offsets, terms), given the true offsets (n,).
+
+    The paper does not give its weights. These are the ones under which the training boundaries are likeliest,
+    but for a floor: E_Dist would otherwise get none, and drop out of the published energy.
+    """
+    within = (truth_mm >= offsets_mm[0]) & (truth_mm <= offsets_mm[-1])
+    scale = terms.std(axis=(0, 1)) + 1e-9
+    terms = (terms[within] / scale).astype(float)
+    targets = soft_targets(offsets_mm, truth_mm[within], float(offsets_mm[1] - offsets_mm[0]) / 2)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        chances = softmax(-terms @ weights)
+        slope = np.tensordot(targets - chances, terms, axes=2)
+        return -np.sum(targets * np.log(chances + 1e-12)) / len(terms), slope / len(terms)
+
+    best = optimize.minimize(
+        loss, np.full(len(scale), 0.1), jac=True, bounds=[(_LEAST_WEIGHT, None)] * len(scale)
+    )
+    return (best.x / scale).astype(np.float32)
