@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from ..arrays import Array, Point
+from ..card import Model
 from ..doubts import Refusal
-from ..io.model_file import Model, load_model, read_card
+from ..io.model_file import load_model, read_card
 from ..scan import Scan
 
 M = TypeVar("M", bound=Model)
@@ -20,6 +21,7 @@ class Request:
     """Points are (3,) and (n, 3), in the file's LPS mm, and within the scan.
 
     frame: in a cine, the frame in which the centre and the boundary points were clicked, if that is known.
+    plane: of a picture or a cine; None to tell it from the picture.
     """
 
     scan: Scan
@@ -28,6 +30,7 @@ class Request:
     model: str | Path | Model | None
     preset: str
     frame: int | None = None
+    plane: str | None = None
 
     def model_of(self, kind: type[M]) -> M:
         """The model that was asked for, read from its file if need be."""
