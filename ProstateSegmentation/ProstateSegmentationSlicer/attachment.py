@@ -5,23 +5,23 @@ import slicer
 from slicer.i18n import tr as _
 
 from . import scans
-from .case import CLICKED_ROLES, RESULT_ROLES, Case
+from .case import CLICKED_ROLES, RESULT_ROLES, SceneCase
 from .geometry import gridOf, vtkMatrix
 from .labelmap import Record, readLabelmap
 
 
-def currentRecord(case: Case) -> Record | None:
+def currentRecord(case: SceneCase) -> Record | None:
     """How the image that is now in the node was segmented, if it was."""
     return None if isStale(case) else Record.of(case.node("segmentation"))
 
 
-def isStale(case: Case) -> bool:
+def isStale(case: SceneCase) -> bool:
     """Whether the volume node has gone on to another image since it was segmented."""
     record = Record.of(case.node("segmentation"))
     return record is not None and record.image != scans.imageFingerprint(case.volume)
 
 
-def stickToVolume(case: Case, wholeSequence: bool = False) -> None:
+def stickToVolume(case: SceneCase, wholeSequence: bool = False) -> None:
     """Keep points and results on their voxels when the volume gets another grid or parent transform."""
     _holdScale(case)
     volume, before = case.volume, case.attached
@@ -48,7 +48,7 @@ def stickToVolume(case: Case, wholeSequence: bool = False) -> None:
     case.drawnFor = None
 
 
-def _holdScale(case: Case) -> None:
+def _holdScale(case: SceneCase) -> None:
     """A stream puts its own grid back with each frame. The user's scale then moves to a parent transform."""
     volume, replaced = case.volume, case.replaced
     image = volume.GetImageData()

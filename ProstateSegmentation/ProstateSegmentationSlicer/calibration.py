@@ -12,14 +12,14 @@ from ProstateSegmentationLib.io.scale import check_scale, checked_spacing, scale
 
 from . import scans
 from .attachment import stickToVolume
-from .case import Case
+from .case import SceneCase
 from .geometry import FLIP, Placement, axesOf, gridOf, vtkMatrix
 from .labelmap import Record
 
 _SHORTEST_LINE_PIXELS = 10  # a click is a pixel off, which on a shorter line changes a volume by a third
 
 
-def setGrid(case: Case, change: Array) -> None:
+def setGrid(case: SceneCase, change: Array) -> None:
     """Give the volume and its sequence's frames the grid ``old @ change``. Points and results follow."""
     stickToVolume(case)
     nodes = [*scans.itemsOf(case.volume), case.volume]
@@ -28,13 +28,13 @@ def setGrid(case: Case, change: Array) -> None:
     stickToVolume(case, wholeSequence=True)
 
 
-def setSteps(case: Case, stepsMm: Array) -> None:
+def setSteps(case: SceneCase, stepsMm: Array) -> None:
     factors = np.ones(4)
     factors[: len(stepsMm)] = stepsMm / scans.stepsMm(case.volume)[: len(stepsMm)]
     setGrid(case, np.diag(factors))
 
 
-def setScale(case: Case, spacing: Point) -> None:
+def setScale(case: SceneCase, spacing: Point) -> None:
     """Take the user's pixel size along i, j and, in a volume, k."""
     count = 2 if scans.isFlat(case.volume) else 3
     steps = checked_spacing(spacing)[:count]
@@ -49,7 +49,7 @@ def setScale(case: Case, spacing: Point) -> None:
     case.statedSteps, case.unscaled, case.notes = scans.stepsMm(case.volume), None, []
 
 
-def setScaleFromLine(case: Case, endsIjk: Array, lengthMm: float) -> None:
+def setScaleFromLine(case: SceneCase, endsIjk: Array, lengthMm: float) -> None:
     """Scale the image, keeping its proportions, so that the line has that length."""
     if len(endsIjk) != 2 or np.linalg.norm(endsIjk[1] - endsIjk[0]) < _SHORTEST_LINE_PIXELS:
         raise Refusal(
@@ -64,7 +64,7 @@ def setScaleFromLine(case: Case, endsIjk: Array, lengthMm: float) -> None:
         case.notes = [note + ": if you know it, give --spacing."]
 
 
-def setOrientation(case: Case, code: str | None) -> None:
+def setOrientation(case: SceneCase, code: str | None) -> None:
     """Take the patient's directions in which i, j and k run, such as "LPS"; None trusts the header again."""
     toOwn = scans.indexToOwn(case.volume)
     if code is None:
@@ -73,7 +73,7 @@ def setOrientation(case: Case, code: str | None) -> None:
         case.patientAxes = to_patient_of(code, toOwn, (0, 1, 2), scans.isFlat(case.volume)) @ axesOf(toOwn)
 
 
-def assumedSides(case: Case) -> Array:
+def assumedSides(case: SceneCase) -> Array:
     """The directions (2, 3), in the views' RAS, in which the probe and the base are now taken to lie."""
     record = Record.of(case.node("segmentation"))
     patientAxes = case.patientAxes or (record.patientAxes if record else None)
@@ -81,11 +81,11 @@ def assumedSides(case: Case) -> Array:
     return lps[1:] @ FLIP[:3, :3]
 
 
-def _worldAxes(case: Case) -> Array:
+def _worldAxes(case: SceneCase) -> Array:
     return axesOf(FLIP @ Placement.of(case.volume).localToWorld @ gridOf(case.volume))
 
 
-def orientationCode(case: Case, probeRAS: Sequence[float], baseRAS: Sequence[float]) -> str:
+def orientationCode(case: SceneCase, probeRAS: Sequence[float], baseRAS: Sequence[float]) -> str:
     """The code under which the probe, and the gland's base, lie in those directions of the views.
 
     Left cannot be told from right in the image, so the axes keep their handedness.

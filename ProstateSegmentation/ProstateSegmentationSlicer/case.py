@@ -40,15 +40,15 @@ class _Stored:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, case: "Case", owner: type) -> Any:
+    def __get__(self, case: "SceneCase", owner: type) -> Any:
         text = case.state.GetParameter(self.name)
         return json.loads(text) if text else self.default
 
-    def __set__(self, case: "Case", value: Any) -> None:
+    def __set__(self, case: "SceneCase", value: Any) -> None:
         case.state.SetParameter(self.name, json.dumps(value, default=np.ndarray.tolist))
 
 
-class Case:
+class SceneCase:
     """One volume's points, choices and results. Nothing is shared between cases."""
 
     psa = _Stored()  # the acquisition for which it was given, and ng/mL
@@ -73,12 +73,12 @@ class Case:
         self.state = state
 
     @classmethod
-    def all(cls) -> list["Case"]:
+    def all(cls) -> list["SceneCase"]:
         nodes = slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode")
         return [cls(node) for node in nodes if node.GetAttribute(_MARK)]
 
     @classmethod
-    def of(cls, volume: Node) -> "Case":
+    def of(cls, volume: Node) -> "SceneCase":
         """The volume's case, made on first use."""
         isImage = isinstance(volume, slicer.vtkMRMLScalarVolumeNode) and volume.GetScene()
         if not isImage or volume.IsA("vtkMRMLLabelMapVolumeNode"):

@@ -13,14 +13,14 @@ from ProstateSegmentationLib.cases import Progress
 from ProstateSegmentationLib.pipeline.screen import ScreenView
 
 from . import edits, outputs, scans
-from .case import Case, Options
-from .fit import Fit, posesOf, scanAround, segmentPoses, turnsFor
+from .case import Options, SceneCase
+from .fit import SceneFit, posesOf, scanAround, segmentPoses, turnsFor
 from .geometry import Node, gridOf
 from .labelmap import Labelmap, Record, writeLabelmap
 from .points import Points, writePoints
 
 
-class Tracker:
+class FrameStepper:
     """Frames in, results out, each from where the last one ended. It touches no node."""
 
     def __init__(self, centerIjk: Array, options: Options) -> None:
@@ -52,31 +52,31 @@ class Tracker:
 class Following:
     """Call ``step`` when the node has a new frame. Frames that passed in between are never looked at."""
 
-    def __init__(self, case: Case, centerIjk: Array, options: Options) -> None:
-        self.case, self.tracker = case, Tracker(centerIjk, options)
+    def __init__(self, case: SceneCase, centerIjk: Array, options: Options) -> None:
+        self.case, self.tracker = case, FrameStepper(centerIjk, options)
 
     def step(self) -> outputs.Outputs:
         fit = self.gather()
         return self.show(fit, self.run(fit))
 
-    def gather(self, detached: bool = False) -> Fit:
-        return Fit(self.case, self.tracker.points, self.tracker.options, detached)
+    def gather(self, detached: bool = False) -> SceneFit:
+        return SceneFit(self.case, self.tracker.points, self.tracker.options, detached)
 
-    def run(self, fit: Fit) -> psl.Result:
+    def run(self, fit: SceneFit) -> psl.Result:
         return self.tracker.step(fit.scan, fit.turns)
 
-    def show(self, fit: Fit, result: psl.Result) -> outputs.Outputs:
+    def show(self, fit: SceneFit, result: psl.Result) -> outputs.Outputs:
         writePoints(self.case, self.tracker.points)
         return fit.show(result)
 
 
 class SequenceFit:
-    """Every frame of the sequence behind a volume node, outward from the one shown, in ``Fit``'s steps.
+    """Every frame of the sequence behind a volume node, outward from the one shown, in ``SceneFit``'s steps.
 
     The points are those of the frame shown, whose correction is kept.
     """
 
-    def __init__(self, case: Case, points: Points, options: Options) -> None:
+    def __init__(self, case: SceneCase, points: Points, options: Options) -> None:
         self.browser, self.sequence = scans.browserOf(case.volume)
         self.frames = scans.itemsOf(case.volume)
         if not self.frames:
@@ -93,7 +93,7 @@ class SequenceFit:
         count = len(self.scans)
         found: dict[int, tuple[psl.Result, Labelmap]] = {}
         for numbers in (range(self.first, count), range(self.first, -1, -1)):
-            tracker = Tracker(self.points.center, self.options)
+            tracker = FrameStepper(self.points.center, self.options)
             for number in numbers:
                 progress(len(found) / count, _("Segmenting frame {n}").format(n=number + 1))
                 scan = replace(self.scans[number](), regions=self.regions)

@@ -12,7 +12,7 @@ from ProstateSegmentationLib import measure
 from ProstateSegmentationLib.arrays import Array, transform, unit
 from ProstateSegmentationLib.result import Result, Surface
 
-from .case import CALIPER_ROLES, Case
+from .case import CALIPER_ROLES, SceneCase
 from .geometry import Node, Placement
 from .labelmap import COLOR, Labelmap
 from .points import placedPositions, setPositions
@@ -21,7 +21,7 @@ _CONTOUR_POINTS = 48  # about 3 mm apart on a spline; more would slow every view
 _CALIPER_COLOR = (1.0, 0.9, 0.35)
 
 
-def draw(case: Case, result: Result, labelmap: Labelmap, placement: Placement) -> None:
+def draw(case: SceneCase, result: Result, labelmap: Labelmap, placement: Placement) -> None:
     """Show a result that is in the own frame."""
     toLocal = np.linalg.inv(placement.localToOwn)
     vertices, triangles = transform(toLocal, result.surface.vertices), result.surface.triangles
@@ -42,7 +42,7 @@ def drawingKey(labelmap: Labelmap, placement: Placement) -> list[float]:
     return [labelmap.fingerprint, *steps.round(4).tolist()]
 
 
-def drawnSurface(case: Case, placement: Placement) -> Surface:
+def drawnSurface(case: SceneCase, placement: Placement) -> Surface:
     """The surface or contour as the scene shows it, in the own frame."""
     vertices, triangles = np.empty((0, 3)), np.empty((0, 3), int)
     if (model := case.node("surface")) and model.GetPolyData().GetNumberOfPoints():
@@ -54,7 +54,7 @@ def drawnSurface(case: Case, placement: Placement) -> Surface:
     return Surface(transform(placement.localToOwn, vertices), triangles)
 
 
-def drawnCalipers(case: Case, placement: Placement) -> Array | None:
+def drawnCalipers(case: SceneCase, placement: Placement) -> Array | None:
     """The ends (2 or 3, 2, 3) of the diameters, in the own frame."""
     ends = [points for points in map(placedPositions, case.nodes(*CALIPER_ROLES)) if len(points) == 2]
     return transform(placement.localToOwn, np.array(ends)) if ends else None
@@ -73,7 +73,7 @@ def sliceAreas(labelmap: Labelmap, placement: Placement, toPatient: Array) -> Ar
     )
 
 
-def _drawSurface(case: Case, vertices: Array, triangles: Array) -> None:
+def _drawSurface(case: SceneCase, vertices: Array, triangles: Array) -> None:
     model = case.node("surface")
     if not model:
         model = case.add("surface", "vtkMRMLModelNode", case.named(_("prostate surface")))
@@ -92,7 +92,7 @@ def _drawSurface(case: Case, vertices: Array, triangles: Array) -> None:
     model.SetAndObservePolyData(normals.GetOutput())
 
 
-def _drawContour(case: Case, vertices: Array) -> None:
+def _drawContour(case: SceneCase, vertices: Array) -> None:
     curve = case.node("contour")
     if not curve:
         curve = case.add("contour", "vtkMRMLMarkupsClosedCurveNode", case.named(_("prostate contour")))
@@ -105,7 +105,7 @@ def _drawContour(case: Case, vertices: Array) -> None:
     setPositions(curve, vertices)
 
 
-def _drawCalipers(case: Case, result: Result, toLocal: Array) -> None:
+def _drawCalipers(case: SceneCase, result: Result, toLocal: Array) -> None:
     """Slicer would label each line at its middle, where all three meet. So the label goes on one end."""
     calipers = np.empty((0, 2, 3)) if result.calipers_lps is None else result.calipers_lps
     if len(calipers) == 3:  # slid sideways into the slices through the click, which are the ones on screen
@@ -122,7 +122,7 @@ def _drawCalipers(case: Case, result: Result, toLocal: Array) -> None:
         line.RemoveAllControlPoints()
 
 
-def _newCaliper(case: Case, role: str, name: str) -> Node:
+def _newCaliper(case: SceneCase, role: str, name: str) -> Node:
     line = case.add(role, "vtkMRMLMarkupsLineNode", name)
     _styleLine(line, _CALIPER_COLOR, 0.8)
     display = line.GetDisplayNode()
@@ -141,7 +141,7 @@ def _styleLine(markups: Node, color: tuple[float, ...], glyphScale: float) -> No
     display.SetPropertiesLabelVisibility(False)
 
 
-def _fillTable(case: Case, rows: Array) -> None:
+def _fillTable(case: SceneCase, rows: Array) -> None:
     node = case.node("table")
     if not node:
         node = case.add("table", "vtkMRMLTableNode", case.named(_("area per slice")))

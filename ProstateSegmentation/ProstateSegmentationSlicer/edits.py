@@ -4,7 +4,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from . import scans
-from .case import Case
+from .case import SceneCase
 from .geometry import Node
 from .labelmap import SEGMENT_ID, Record, readLabelmap
 
@@ -23,7 +23,7 @@ def holdsWork(segmentation: Node) -> bool:
     return bool(record and record.boundaryIjk) or bool(set(segments) - {SEGMENT_ID}) or isEdited(segmentation)
 
 
-def makeRoom(case: Case, image: int) -> list[str]:
+def makeRoom(case: SceneCase, image: int) -> list[str]:
     """Set aside what a result for the image with that fingerprint would overwrite, and say where it is."""
     segmentation = case.node("segmentation")
     record = Record.of(segmentation)
@@ -42,7 +42,7 @@ def makeRoom(case: Case, image: int) -> list[str]:
     return [_('Your edited version is kept in the scene as "{name}".').format(name=copy.GetName())]
 
 
-def makeRoomForSequence(case: Case) -> list[str]:
+def makeRoomForSequence(case: SceneCase) -> list[str]:
     """The earlier result goes, with its sequence, unless any frame of it holds work."""
     proxy = case.node("segmentation")
     if proxy and any(map(holdsWork, [proxy, *scans.itemsOf(proxy)])):
@@ -55,7 +55,7 @@ def makeRoomForSequence(case: Case) -> list[str]:
     return []
 
 
-def _retire(case: Case) -> list[str]:
+def _retire(case: SceneCase) -> list[str]:
     segmentation = case.node("segmentation")
     segmentation.SetName(case.named(_("prostate (earlier)")))
     segmentation.SetDisplayVisibility(False)

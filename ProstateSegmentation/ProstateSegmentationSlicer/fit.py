@@ -10,7 +10,7 @@ from ProstateSegmentationLib.arrays import Array, homogeneous
 from . import outputs, scans, source
 from .attachment import stickToVolume
 from .calibration import setGrid
-from .case import Case, Options
+from .case import Options, SceneCase
 from .geometry import Placement, anatomicalTurns, moved
 from .points import Points
 
@@ -18,7 +18,7 @@ Pose = tuple[Array, psl.Scan]  # a turn from the own frame, and the scan in the 
 _CLICK_DIGITS = 6  # so that a centre read back from its markups is the very same centre
 
 
-def scanAround(case: Case, points: Points) -> psl.Scan:
+def scanAround(case: SceneCase, points: Points) -> psl.Scan:
     """The case's scan. A screen with several views takes the scale of the one that was clicked."""
     source.check(case)
     stickToVolume(case)
@@ -32,7 +32,7 @@ def scanAround(case: Case, points: Points) -> psl.Scan:
     return replace(scan, index_to_lps=region.index_to_lps, regions=(region,))
 
 
-def turnsFor(case: Case, scan: psl.Scan) -> list[Array]:
+def turnsFor(case: SceneCase, scan: psl.Scan) -> list[Array]:
     """The frames to try. A single plane is the same picture however it is posed."""
     if scan.kind != "volume" or scan.to_patient is not None:
         return [np.eye(3)]
@@ -58,7 +58,7 @@ def segmentPoses(poses: list[Pose], points: Points, options: Options) -> psl.Res
     return max(results, key=lambda result: (not result.warnings, result.confidence))
 
 
-class Fit:
+class SceneFit:
     """``run`` touches no node, so it can go to another thread once the pixels are ``detached``.
 
     The library searches the image again only for a new Scan or a new centre. So while the image is the same,
@@ -67,11 +67,11 @@ class Fit:
 
     def __init__(
         self,
-        case: Case,
+        case: SceneCase,
         points: Points,
         options: Options,
         detached: bool = False,
-        previous: "Fit | None" = None,
+        previous: "SceneFit | None" = None,
     ) -> None:
         scan = scanAround(case, points)
         self.case, self.points, self.options = case, points, options

@@ -14,9 +14,9 @@ from ProstateSegmentationLib.arrays import Array, Point
 from ProstateSegmentationLib.cases import LabelledScan
 
 from . import calibration, measurements, saving, scans, source, training
-from .case import Case, Options
+from .case import Options, SceneCase
 from .cine import Following, SequenceFit
-from .fit import Fit
+from .fit import SceneFit
 from .geometry import Node, worldToIjk
 from .outputs import Outputs
 from .points import Points, placedPositions, writePoints
@@ -27,7 +27,7 @@ _SAMPLE_SEED = 100_000  # a patient that the bundled models were not trained on
 class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
     """Positions are world RAS in mm, or a markups node. Input that cannot be used raises ``psl.Refusal``."""
 
-    _lastFit: Fit | None = None
+    _lastFit: SceneFit | None = None
 
     def load(
         self,
@@ -65,10 +65,10 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         A volume keeps its nodes from one call to the next. The user's edits, and work on an earlier image in
         the node, are first set aside in a hidden node, which a warning names.
         """
-        case = Case.of(volumeNode)
+        case = SceneCase.of(volumeNode)
         points = Points(_centerIjk(volumeNode, centerRAS), _ijk(volumeNode, boundaryRAS))
         options = _options(method, model, preset, stack)
-        fit = self._lastFit = Fit(case, points, options, previous=self._lastFit)
+        fit = self._lastFit = SceneFit(case, points, options, previous=self._lastFit)
         result = fit.run()
         outputs = fit.show(result)
         case.options = options
@@ -85,7 +85,7 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
     ) -> Following:
         """An object whose ``step()`` segments the node's newest frame, starting from the last result."""
         center = _centerIjk(volumeNode, centerRAS)
-        return Following(Case.of(volumeNode), center, _options(None, model, preset))
+        return Following(SceneCase.of(volumeNode), center, _options(None, model, preset))
 
     def segmentSequence(
         self,
@@ -97,18 +97,18 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
     ) -> Node:
         """Segment every frame behind a sequence's proxy node, into a sequence that plays along with it."""
         points = Points.of(_centerIjk(volumeNode, centerRAS))
-        fit = SequenceFit(Case.of(volumeNode), points, _options(None, model, preset))
+        fit = SequenceFit(SceneCase.of(volumeNode), points, _options(None, model, preset))
         return fit.show(fit.run())
 
     def measure(self, volumeNode: Node) -> measurements.Measurements | None:
         """The figures of the segment as it is now. Its surface, diameters and table are updated too."""
-        return measurements.measure(Case.of(volumeNode))
+        return measurements.measure(SceneCase.of(volumeNode))
 
     def setPsa(self, volumeNode: Node, ngPerMl: float | None) -> None:
         """The serum PSA for the PSA density of the scan that is now in the node."""
         if ngPerMl is not None and not 0 <= ngPerMl < np.inf:
             raise psl.Refusal(_("That is not a PSA: give a number in ng/mL."))
-        measurements.setPsa(Case.of(volumeNode), ngPerMl)
+        measurements.setPsa(SceneCase.of(volumeNode), ngPerMl)
 
     def setScale(self, volumeNode: Node, spacingMm: Point) -> None:
         """Set the true pixel size along i, j and, in a volume, k."""
@@ -125,11 +125,11 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
 
     def export(self, volumeNode: Node, *paths: str | Path) -> None:
         """Write the result, edits included, in the format of each path's ending and the file's own frame."""
-        saving.writer(Case.of(volumeNode))(*paths)
+        saving.writer(SceneCase.of(volumeNode))(*paths)
 
     def addToTrainingSet(self, volumeNode: Node, folder: str | Path, patient: str | None = None) -> str:
         """Store the image and its segment, and give the case's name. A DICOM source tells the patient."""
-        return saving.addLabelled(folder, saving.labelledScan(Case.of(volumeNode)), patient)
+        return saving.addLabelled(folder, saving.labelledScan(SceneCase.of(volumeNode)), patient)
 
     def train(
         self, folder: str | Path, method: str = "deformable", preset: str | None = None, *arguments: str
@@ -155,9 +155,9 @@ def sample(kind: str) -> LabelledScan:
     raise psl.Refusal(_("There is no such sample: choose volume, image or cine."))
 
 
-def _checkedCase(volume: Node) -> Case:
+def _checkedCase(volume: Node) -> SceneCase:
     """Checked first, so that the file never overrules what the user says."""
-    case = Case.of(volume)
+    case = SceneCase.of(volume)
     source.check(case)
     return case
 
@@ -174,7 +174,7 @@ def _centerIjk(volume: Node, centerRAS: Any) -> Array:
 
 
 def _ijk(volume: Node, positions: Sequence[Point] | Node | None) -> Array:
-    Case.of(volume)  # refuses what is no image
+    SceneCase.of(volume)  # refuses what is no image
     if isinstance(positions, slicer.vtkMRMLMarkupsNode):
         markups, world = positions, np.zeros(placedPositions(positions).shape)
         for local, target in zip(placedPositions(markups), world, strict=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import outputs, scans
-from .case import Case
+from .case import SceneCase
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,16 @@ class Measurements:
     warnings: tuple[str, ...]
 
 
-def psaOf(case: Case) -> float | None:
+def psaOf(case: SceneCase) -> float | None:
     """A PSA holds only for the scan that it was given for, since a stream reuses one node for everyone."""
     return case.psa[1] if case.psa and case.psa[0] == scans.acquisitionOf(case.volume) else None
 
 
-def setPsa(case: Case, ngPerMl: float | None) -> None:
+def setPsa(case: SceneCase, ngPerMl: float | None) -> None:
     case.psa = None if ngPerMl is None else (scans.acquisitionOf(case.volume), float(ngPerMl))
 
 
-def measure(case: Case, lagging: bool = False) -> Measurements | None:
+def measure(case: SceneCase, lagging: bool = False) -> Measurements | None:
     """None where ``outputs.Current.of`` is."""
     current = outputs.Current.of(case, lagging)
     if current is None:

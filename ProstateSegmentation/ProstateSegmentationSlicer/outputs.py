@@ -12,7 +12,7 @@ from ProstateSegmentationLib.result import Result
 
 from . import drawing, edits, scans
 from .attachment import isStale, stickToVolume
-from .case import CALIPER_ROLES, DRAWN_ROLES, RESULT_ROLES, Case
+from .case import CALIPER_ROLES, DRAWN_ROLES, RESULT_ROLES, SceneCase
 from .geometry import Node, Placement, axesOf, gridOf, ijkToWorld, moved
 from .labelmap import Labelmap, Record, readLabelmap, writeLabelmap
 
@@ -25,7 +25,7 @@ class Outputs(NamedTuple):
     result: Result
 
 
-def show(case: Case, result: Result, image: int) -> Outputs:
+def show(case: SceneCase, result: Result, image: int) -> Outputs:
     """Put a result, in the own frame, of the image with that fingerprint into the case's nodes."""
     volume, placement = case.volume, Placement.of(case.volume)
     kept = edits.makeRoom(case, image)
@@ -43,7 +43,7 @@ def show(case: Case, result: Result, image: int) -> Outputs:
     return Outputs(segmentation, model, replace(moved(result, placement.ownToWorldLps), doubts=doubts))
 
 
-def segmentationNode(case: Case) -> Node:
+def segmentationNode(case: SceneCase) -> Node:
     if node := case.node("segmentation"):
         return node
     node = case.add("segmentation", "vtkMRMLSegmentationNode", case.named(_("prostate")))
@@ -84,13 +84,13 @@ def placementNotes(placement: Placement) -> list[str]:
 class Current:
     """The segment as it is now, with its outline, diameters and table brought up to date."""
 
-    case: Case
+    case: SceneCase
     record: Record
     labelmap: Labelmap
     placement: Placement
 
     @classmethod
-    def of(cls, case: Case, lagging: bool = False) -> "Current | None":
+    def of(cls, case: SceneCase, lagging: bool = False) -> "Current | None":
         """None without a result for the node's image or, if ``lagging`` is allowed, an earlier one."""
         stickToVolume(case)
         if not lagging and isStale(case):

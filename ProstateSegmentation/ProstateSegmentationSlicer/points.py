@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Array, transform
 
-from .case import Case
+from .case import SceneCase
 from .geometry import Node, gridOf
 
 _COLORS = {"center": (0.3, 0.85, 1.0), "boundary": (0.45, 1.0, 0.45)}
@@ -62,7 +62,7 @@ def setPositions(markups: Node, positions: Array) -> None:
     markups.EndModify(wasModifying)
 
 
-def pointsNode(case: Case, role: str) -> Node:
+def pointsNode(case: SceneCase, role: str) -> Node:
     """The markups for "center" or "boundary", made on first use."""
     if node := case.node(role):
         return node
@@ -76,13 +76,13 @@ def pointsNode(case: Case, role: str) -> Node:
     return node
 
 
-def readPoints(case: Case) -> Points:
+def readPoints(case: SceneCase) -> Points:
     toIjk = np.linalg.inv(gridOf(case.volume))
     center, boundary = (transform(toIjk, placedPositions(case.node(role))) for role in ("center", "boundary"))
     return Points(center[-1:], boundary)
 
 
-def writePoints(case: Case, points: Points) -> None:
+def writePoints(case: SceneCase, points: Points) -> None:
     """Markups that already hold these positions are left alone, so that placing and dragging go on."""
     grid = gridOf(case.volume)
     for role, ijk in (("center", points.center), ("boundary", points.boundary)):

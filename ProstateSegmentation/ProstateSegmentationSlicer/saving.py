@@ -12,12 +12,12 @@ from ProstateSegmentationLib.arrays import Array
 from ProstateSegmentationLib.cases import LabelledScan
 
 from . import outputs, scans
-from .case import Case
+from .case import SceneCase
 from .geometry import Node, gridOf
 from .labelmap import Record, readLabelmap
 
 
-def writer(case: Case) -> Callable[..., None]:
+def writer(case: SceneCase) -> Callable[..., None]:
     """Writes the result as it is now, a segmented cine whole, to the paths given. It touches no node."""
     from ProstateSegmentationLib.io.write import check_outputs, write_result
 
@@ -31,7 +31,7 @@ def writer(case: Case) -> Callable[..., None]:
     return write
 
 
-def _snapshot(case: Case, wholeSequence: bool) -> tuple[psl.Result, psl.Scan]:
+def _snapshot(case: SceneCase, wholeSequence: bool) -> tuple[psl.Result, psl.Scan]:
     """Copies that no later change of the scene touches."""
     current = outputs.Current.of(case)
     if current is None:
@@ -58,7 +58,7 @@ def _maskOf(segmentation: Node, frame: Node, shape: tuple[int, ...]) -> Array:
     return labelmap.onGrid(gridOf(frame), shape) if labelmap else np.zeros(shape, np.uint8)
 
 
-def labelledScan(case: Case) -> LabelledScan:
+def labelledScan(case: SceneCase) -> LabelledScan:
     """Of a cine only the frame that is shown, since that is the one that the user has checked."""
     result, scan = _snapshot(case, wholeSequence=False)
     return LabelledScan(replace(scan, to_patient=result.to_patient), result.mask.astype(bool))

@@ -19,7 +19,7 @@ from ProstateSegmentationLib.io.intake import scan_from_array
 from ProstateSegmentationLib.io.scale import scale_refusal
 from ProstateSegmentationLib.scan import Region, Scan
 
-from .case import Case
+from .case import SceneCase
 from .geometry import FLIP, Node, Placement, axesOf, gridOf, vtkMatrix
 
 _FINGERPRINT_SAMPLES = 20_000  # speckle makes any two frames differ nearly everywhere
@@ -95,12 +95,12 @@ def shownNumber(proxy: Node) -> int:
     return max(sequence.GetItemNumberFromIndexValue(moment, False), 0)
 
 
-def lacksScale(case: Case) -> bool:
+def lacksScale(case: SceneCase) -> bool:
     """Whether the volume still has the stand-in for a scale that its file does not give."""
     return bool(case.unscaled) and np.allclose(stepsMm(case.volume), case.unscaled["steps"], rtol=1e-4)
 
 
-def checkUsable(case: Case) -> None:
+def checkUsable(case: SceneCase) -> None:
     """Refuse what the source file has shown to be wrong, unless the user has mended it since."""
     if case.misread:
         raise Misread(case.misread)
@@ -112,12 +112,12 @@ class Misread(Refusal):
     """Slicer took a cine for a volume, or a volume for a cine."""
 
 
-def scanOf(case: Case, frame: Node = None) -> Scan:
+def scanOf(case: SceneCase, frame: Node = None) -> Scan:
     """The case's volume, or one item of its sequence, in the own frame. It shares the node's pixels."""
     return scanMaker(case, frame)()
 
 
-def scanMaker(case: Case, frame: Node = None) -> Callable[[], Scan]:
+def scanMaker(case: SceneCase, frame: Node = None) -> Callable[[], Scan]:
     """``scanOf`` for later: what is left, such as turning colour into grey, touches no node."""
     checkUsable(case)
     frame = frame or case.volume
@@ -138,7 +138,7 @@ def scanMaker(case: Case, frame: Node = None) -> Callable[[], Scan]:
     return lambda: replace(scan_from_array(voxels, toOwn, colour=True, spacing=spacing), **known)
 
 
-def remember(case: Case, scan: Scan) -> None:
+def remember(case: SceneCase, scan: Scan) -> None:
     """Keep what a scan knows and a volume node cannot hold."""
     case.sources, case.fileAxes, case.notes = list(map(str, scan.sources)), scan.file_axes, scan.notes
     if scan.to_patient is not None:
@@ -147,7 +147,7 @@ def remember(case: Case, scan: Scan) -> None:
     case.checked, case.sourced = True, acquisitionOf(case.volume)
 
 
-def rememberRegions(case: Case, regions: Sequence[Region], indexToLps: Array) -> None:
+def rememberRegions(case: SceneCase, regions: Sequence[Region], indexToLps: Array) -> None:
     toGrid = np.linalg.inv(indexToLps)
     case.regions = [
         ((r.columns.start, r.columns.stop), (r.rows.start, r.rows.stop), toGrid @ r.index_to_lps)
@@ -173,7 +173,7 @@ def addScan(scan: Scan, name: str) -> Node:
         browser = scene.AddNewNodeByClass("vtkMRMLSequenceBrowserNode", _("{name} player").format(name=name))
         browser.AddProxyNode(volume, sequence, False)
         browser.SetSelectedItemNumber(0)
-    remember(Case.of(volume), scan)
+    remember(SceneCase.of(volume), scan)
     return volume
 
 

@@ -17,7 +17,7 @@ from ProstateSegmentationLib.scan import Scan
 
 from . import scans
 from .calibration import setSteps
-from .case import Case
+from .case import SceneCase
 from .geometry import Node, Placement
 
 _STAND_IN_EXTENT_MM = 100.0  # one that the library takes, so that an image without a scale can be read
@@ -67,7 +67,7 @@ def _standInSteps(raster: Raster) -> Array:
 
 def addReading(reading: Reading) -> Node:
     volume = scans.addScan(reading.scan, reading.name)
-    case, steps = Case.of(volume), scans.stepsMm(volume)
+    case, steps = SceneCase.of(volume), scans.stepsMm(volume)
     case.statedSteps = steps if reading.stated else None
     if reading.unscaled:  # 1 mm is refused in a cropped, cloned or saved copy too
         steps = steps[: 2 if scans.isFlat(volume) else 3]
@@ -76,12 +76,12 @@ def addReading(reading: Reading) -> Node:
     return volume
 
 
-def _noteScale(case: Case, reading: Reading) -> None:
+def _noteScale(case: SceneCase, reading: Reading) -> None:
     steps = scans.stepsMm(case.volume)
     case.unscaled = {"cause": reading.unscaled, "steps": steps, "kindKnown": reading.kindKnown}
 
 
-def sourcePath(case: Case) -> Path | None:
+def sourcePath(case: SceneCase) -> Path | None:
     """The file, or the folder of the DICOM series, that the volume came from, if it is still there."""
     volume = case.volume
     files = list(case.sources)
@@ -112,13 +112,13 @@ def readSource(path: Path | None) -> Reading | None:
     return replace(reading, naiveSteps=header.GetSpacing()[: 2 if path.is_dir() else 3])
 
 
-def check(case: Case) -> None:
+def check(case: SceneCase) -> None:
     """Check a node that Slicer loaded against its file, once."""
     if not case.checked:
         compare(case, readSource(sourcePath(case)))
 
 
-def compare(case: Case, reading: Reading | None) -> None:
+def compare(case: SceneCase, reading: Reading | None) -> None:
     """Give the node what its file really says, or mark why it cannot be used."""
     case.checked = True
     volume = case.volume
@@ -138,7 +138,7 @@ def compare(case: Case, reading: Reading | None) -> None:
         _compareScale(case, reading)
 
 
-def _compareScale(case: Case, reading: Reading) -> None:
+def _compareScale(case: SceneCase, reading: Reading) -> None:
     volume, count = case.volume, 2 if scans.isFlat(case.volume) else 3
     shown, true = np.array(volume.GetSpacing()[:count]), reading.scan.spacing_mm[:count]
     naive = reading.naiveSteps[:count]

@@ -8,13 +8,13 @@ from ProstateSegmentationLib.doubts import Refusal
 from .. import calibration, scans
 from ..points import placedPositions
 from . import views
-from .section import Section
+from .section import PanelSection
 from .words import Notice, typedNumber
 
 _SIDES_RAS = ((0, -1, 0), (0, 1, 0), (-1, 0, 0), (1, 0, 0), (0, 0, -1), (0, 0, 1))  # as the boxes list them
 
 
-class CalibrationSection(Section):
+class CalibrationSection(PanelSection):
     def setup(self) -> None:
         ui = self.ui
         self._fields = ui.spacingIEdit, ui.spacingJEdit, ui.spacingKEdit

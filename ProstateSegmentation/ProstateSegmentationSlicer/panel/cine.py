@@ -9,15 +9,15 @@ import ProstateSegmentationLib as psl
 from .. import edits, scans
 from ..attachment import currentRecord, isStale
 from ..cine import Following, SequenceFit, doubtfulFrames
-from ..fit import Fit
+from ..fit import SceneFit
 from ..points import readPoints
-from .section import Section
+from .section import PanelSection
 from .words import Notice
 
 _FRAMES_NAMED = 8
 
 
-class CineSection(Section):
+class CineSection(PanelSection):
     _lastImage: int | None = None  # the fingerprint of the frame that was last taken up
     _following: Following | None = None
     _offered = False  # whether the section has been opened for this image
@@ -70,7 +70,7 @@ class CineSection(Section):
                 lambda result: self._show(following, fit, result),
             )
 
-    def _show(self, following: Following, fit: Fit, result: psl.Result) -> None:
+    def _show(self, following: Following, fit: SceneFit, result: psl.Result) -> None:
         self.panel.dropNotice("click")
         self.panel.announce(edits.makeRoom(self.case, fit.image))
         following.show(fit, result)

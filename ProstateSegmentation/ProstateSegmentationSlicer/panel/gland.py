@@ -9,16 +9,16 @@ import ProstateSegmentationLib as psl
 
 from .. import edits, scans
 from ..attachment import currentRecord, isStale, stickToVolume
-from ..fit import Fit
+from ..fit import SceneFit
 from ..geometry import ijkToWorld
 from ..labelmap import SEGMENT_ID, Record
 from ..points import Points, pointsNode, readPoints, writePoints
 from . import views
-from .section import Section
+from .section import PanelSection
 from .words import Notice
 
 
-class GlandSection(Section):
+class GlandSection(PanelSection):
     def setup(self) -> None:
         ui = self.ui
         self.onClick(ui.centerButton, lambda: self._toggle("center"))
@@ -31,7 +31,7 @@ class GlandSection(Section):
 
     def caseChanged(self) -> None:
         self._history: list[Points] = []
-        self._lastFit: Fit | None = None
+        self._lastFit: SceneFit | None = None
         self._dragging = self._finding = False
         if self.panel.case:
             stickToVolume(self.case)
@@ -123,13 +123,13 @@ class GlandSection(Section):
             return
         points, options = readPoints(case), self.panel.image.options()
         points = Points.of((), points.boundary) if find else points
-        fit = self._lastFit = Fit(case, points, options, detached=True, previous=self._lastFit)
+        fit = self._lastFit = SceneFit(case, points, options, detached=True, previous=self._lastFit)
         self.panel.cine.restart()
         self.panel.jobs.start(
             _("Segmenting"), lambda _progress: fit.run(), lambda result: self._show(fit, result)
         )
 
-    def _show(self, fit: Fit, result: psl.Result) -> None:
+    def _show(self, fit: SceneFit, result: psl.Result) -> None:
         case, earlier = self.case, Record.of(self.case.node("segmentation"))
         if fit.image != scans.imageFingerprint(case.volume):  # it has moved on meanwhile
             return

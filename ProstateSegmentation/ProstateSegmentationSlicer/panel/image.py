@@ -12,16 +12,16 @@ from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.read import SCAN_ENDINGS
 
 from .. import scans, source
-from ..case import CLICKED_ROLES, RESULT_ROLES, Case, Options
+from ..case import CLICKED_ROLES, RESULT_ROLES, Options, SceneCase
 from ..geometry import Node
 from ..logic import sample
 from . import views
-from .section import Section, remember, setting
+from .section import PanelSection, remember, setting
 
 _METHODS = (("deformable", False), ("aam", False), ("aam", True))  # method and stack, as the box lists them
 
 
-class ImageSection(Section):
+class ImageSection(PanelSection):
     newScene = True
 
     def setup(self) -> None:
@@ -37,7 +37,7 @@ class ImageSection(Section):
 
     def keepUp(self) -> None:
         case, chosen = self.panel.case, self.ui.volumeSelector.currentNode()
-        for orphan in Case.all():
+        for orphan in SceneCase.all():
             if not orphan.volume:
                 orphan.hide(*RESULT_ROLES)
                 orphan.remove(*CLICKED_ROLES)

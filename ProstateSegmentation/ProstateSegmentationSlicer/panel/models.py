@@ -9,11 +9,11 @@ from slicer.i18n import tr as _
 from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.model_file import read_card
 
-from .section import Section, remember, setting
+from .section import PanelSection, remember, setting
 from .words import Notice
 
 
-class ModelSection(Section):
+class ModelSection(PanelSection):
     def setup(self) -> None:
         self._described: tuple[str | None] | None = None
         self.onClick(self.ui.chooseModelButton, self._askForFile)

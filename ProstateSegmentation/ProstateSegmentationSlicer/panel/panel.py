@@ -16,7 +16,7 @@ from ProstateSegmentationLib.doubts import Refusal
 
 from .. import measurements, scans
 from ..attachment import isStale
-from ..case import CLICKED_ROLES, RESULT_ROLES, Case
+from ..case import CLICKED_ROLES, RESULT_ROLES, SceneCase
 from ..geometry import Node
 from ..logic import ProstateSegmentationLogic
 from . import views
@@ -42,7 +42,7 @@ class Panel:
     def __init__(self, form: Any) -> None:
         self.form, self.ui = form, slicer.util.childWidgetVariables(form)
         self.logic = ProstateSegmentationLogic()
-        self.case: Case | None = None
+        self.case: SceneCase | None = None
         self.measured: measurements.Measurements | None = None
         self.notice: Notice | None = None
         self.entered = False
@@ -137,9 +137,9 @@ class Panel:
         if volume is (self.case.volume if self.case else None) and bool(volume) == bool(self.case):
             return
         self._leaveCase()
-        self.case = Case.of(volume) if volume else None
+        self.case = SceneCase.of(volume) if volume else None
         self.logic.getParameterNode().SetNodeReferenceID("volume", volume.GetID() if volume else None)
-        for case in Case.all():
+        for case in SceneCase.all():
             if not volume or case.volume is not volume:
                 case.hide(*CLICKED_ROLES, *RESULT_ROLES)
         for section in self.sections:

@@ -10,11 +10,11 @@ from ProstateSegmentationLib.io.write import ENDINGS
 
 from .. import saving
 from ..measurements import Measurements, psaOf, setPsa
-from .section import Section, remember, setting
+from .section import PanelSection, remember, setting
 from .words import Notice, typedNumber
 
 
-class ResultSection(Section):
+class ResultSection(PanelSection):
     def setup(self) -> None:
         self._table = None
         self.panel.connect(self.ui.psaEdit, "textEdited(QString)", self._onPsa)

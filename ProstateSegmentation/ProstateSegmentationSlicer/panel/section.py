@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import slicer
 
-from ..case import Case
+from ..case import SceneCase
 
 if TYPE_CHECKING:
     from .panel import Panel
 
 
-class Section:
+class PanelSection:
     """A part of the panel. It connects its widgets in ``setup`` and fills them in ``update``."""
 
     def __init__(self, panel: "Panel") -> None:
@@ -27,7 +27,7 @@ class Section:
         """Forget whatever belonged to the image before."""
 
     @property
-    def case(self) -> Case:
+    def case(self) -> SceneCase:
         """Controls that need a case are disabled without one."""
         assert self.panel.case
         return self.panel.case

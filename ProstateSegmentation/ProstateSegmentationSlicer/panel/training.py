@@ -10,12 +10,12 @@ from ProstateSegmentationLib.doubts import Refusal
 
 from .. import saving
 from ..training import Training
-from .section import Section, remember, setting
+from .section import PanelSection, remember, setting
 
 _POLL_MS = 300
 
 
-class TrainingSection(Section):
+class TrainingSection(PanelSection):
     running: Training | None = None
 
     def setup(self) -> None:
