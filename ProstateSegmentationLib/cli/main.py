@@ -15,6 +15,7 @@ from .. import __version__
 from ..doubts import Refusal
 from .arguments import with_numbers_joined
 from .quiet import quiet_libraries
+from .words import WORDS
 
 COMMANDS = ("demo", "segment", "train", "evaluate", "batch", "simulate")
 _REFUSED, _INTERRUPTED = 2, 130
@@ -22,7 +23,7 @@ _REFUSED, _INTERRUPTED = 2, 130
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise Refusal(f"{message[0].upper()}{message[1:]}: see {self.prog} --help.")
+        raise Refusal("bad-option", f"{message[0].upper()}{message[1:]}", f"see {self.prog} --help")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
             return status
     except Refusal as refusal:
-        print(refusal, file=sys.stderr)
+        print(refusal.doubt.worded(WORDS), file=sys.stderr)
         return _REFUSED
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..doubts import Refusal
 from .arguments import add_method, add_model, add_preset, add_scan_options, numbers
+from .words import WORDS
 
 if TYPE_CHECKING:
     from ..arrays import Point
@@ -93,19 +94,19 @@ def run(args: argparse.Namespace) -> None:
     )
     write_result(result, scan, args.output)
     if args.json:
-        print(json.dumps(measurements(result, scan)))
+        print(json.dumps(measurements(result, scan, WORDS)))
     else:
         print_summary(result, scan)
 
 
 def print_summary(result: "Result", scan: "Scan") -> None:
     """The figures on standard output, and the warnings on standard error."""
-    from ..io.measurements import summary
+    from ..io.wording import summary
 
     for name, value in summary(result, scan):
         print(f"{name}: {value}")
-    for warning in result.warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
+    for doubt in result.doubts:
+        print(f"Warning: {doubt.worded(WORDS)}", file=sys.stderr)
 
 
 def _scan_ijk(scan: "Scan", index: tuple[float, ...]) -> list[float]:

@@ -1,7 +1,8 @@
 """A result's figures, as JSON and as CSV. They name no patient and no file."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,66 +10,53 @@ import numpy as np
 
 from .. import __version__, measure
 from ..arrays import Array
+from ..doubts import PLAIN_WORDS, Words
 from ..result import Result
 from ..scan import Scan
 from .table import write_csv
 
 FORMAT_VERSION = 1
 DIAMETERS = ("width_mm", "height_mm", "length_mm")
+_DENSITY_DIGITS = 5
 
 
-def measurements(result: Result, scan: Scan) -> dict[str, Any]:
-    """Every figure as plain numbers, with those of each frame of a cine or each slice of a stack."""
-    diameters = result.diameters_mm
-    whole = diameters is not None and len(diameters) == 3
-    figures = {
-        "format_version": FORMAT_VERSION,
-        "volume_ml": _plain(result.volume_ml),
-        "area_mm2": _plain(result.area_mm2),
-        "diameters_mm": _plain(diameters),
-        "ellipsoid_volume_ml": _plain(np.pi / 6000 * np.prod(diameters or ()) if whole else None),
-        "confidence": _plain(result.confidence),
-        "warnings": list(result.warnings),
-        "center_lps": _plain(result.center_lps),
-        "boundary_lps": _plain(result.boundary_lps),
-        "spacing_mm": _plain(
-            np.linalg.norm(result.index_to_lps[:3, : 3 if scan.kind == "volume" else 2], axis=0), 6
-        ),
-        "kind": scan.kind,
-        "method": result.method,
-        "preset": result.preset,
-        "model": result.model,
-        "version": __version__,
-    }
-    if scan.kind == "cine":
-        figures["frames"] = list(_planes(result, 2, "frame"))
-    elif scan.kind == "volume" and result.method == "aam":
+def measurements(result: Result, scan: Scan | None, words: Words = PLAIN_WORDS) -> dict[str, Any]:
+    """Every figure as plain numbers, with those of each frame of a cine, slice of a stack or view.
+
+    A result of two views needs no scan.
+    """
+    kind = "views" if result.views or scan is None else scan.kind
+    figures = _figures(result, kind, words)
+    if result.views:
+        figures["views"] = [_figures(view, "image", words) for view in result.views]
+    elif kind == "cine":
+        figures["frames"] = _sections(result, 2, "frame")
+    elif kind == "volume" and (result.stack or result.volume_ml is None):
         axis = measure.axial_axis(result.index_to_lps, result.to_patient)
-        figures["slices"] = [plane for plane in _planes(result, axis, "slice") if plane["area_mm2"]]
+        figures["slices"] = [each for each in _sections(result, axis, "slice") if each["area_mm2"]]
     return figures
 
 
-def summary(result: Result, scan: Scan) -> list[tuple[str, str]]:
-    """The main figures for a person to read: names, and values with their units."""
-    figures = measurements(result, scan)
-    lines = []
-    if "frames" in figures:
-        areas = [frame["area_mm2"] for frame in figures["frames"] if frame["area_mm2"]]
-        lines.append(("Frames with the gland", f"{len(areas)} of {len(figures['frames'])}"))
-        if areas:
-            lines.append(
-                ("Area", f"{min(areas):.0f} to {max(areas):.0f} sq mm, median {np.median(areas):.0f}")
-            )
-    elif result.volume_ml is not None:
-        lines.append(("Volume", f"{result.volume_ml:.1f} mL"))
-    elif result.area_mm2 is not None:
-        lines.append(("Area", f"{result.area_mm2:.0f} sq mm"))
-    if result.diameters_mm and "frames" not in figures:
-        names = ", ".join(("Width", "height", "length")[: len(result.diameters_mm)])
-        lines.append((names, " x ".join(f"{mm:.1f}" for mm in result.diameters_mm) + " mm"))
-    if figures["ellipsoid_volume_ml"] is not None:
-        lines.append(("Volume by the ellipsoid formula", f"{figures['ellipsoid_volume_ml']:.1f} mL"))
-    return lines
+def gland_row(result: Result) -> dict[str, Any]:
+    """The gland's figures as the cells of a table. The columns are the same for every result."""
+    diameters = zip(result.diameter_names, result.diameters_mm or (), strict=True)
+    low_ml, high_ml = _plain(result.volume_range_ml) or (None, None)
+    density_low, density_high = _plain(result.psa_density_range, _DENSITY_DIGITS) or (None, None)
+    return {
+        "volume_ml": _plain(result.volume_ml),
+        "area_mm2": _plain(result.area_mm2),
+        **dict.fromkeys(DIAMETERS),
+        **{f"{name}_mm": _plain(mm) for name, mm in diameters},
+        "ellipsoid_volume_ml": _plain(result.ellipsoid_volume_ml),
+        "confidence": _plain(result.confidence),
+        "volume_low_ml": low_ml,
+        "volume_high_ml": high_ml,
+        "psa_ng_ml": _plain(result.psa_ng_ml),
+        "psa_density": _plain(result.psa_density, _DENSITY_DIGITS),
+        "psa_density_low": density_low,
+        "psa_density_high": density_high,
+        "plane": result.plane,
+    }
 
 
 def write_json(result: Result, scan: Scan, path: Path) -> None:
@@ -77,38 +65,52 @@ def write_json(result: Result, scan: Scan, path: Path) -> None:
 
 
 def write_table(result: Result, scan: Scan, path: Path) -> None:
-    """One row for the gland and then one for each slice of a stack; for a cine, one for each frame."""
+    """One row for the gland and then one for each slice or view; for a cine, one for each frame."""
     figures = measurements(result, scan)
-    gland = {name: figures[name] for name in ("volume_ml", "area_mm2")}
-    gland |= dict.fromkeys(DIAMETERS) | dict(zip(DIAMETERS, figures["diameters_mm"] or (), strict=False))
-    gland |= {name: figures[name] for name in ("ellipsoid_volume_ml", "confidence")}
     about = {name: figures[name] for name in ("method", "preset", "model", "version")}
     about["warnings"] = " ".join(result.warnings)
     if "frames" in figures:
-        write_csv(path, [frame | about for frame in figures["frames"]])
-    else:
-        write_csv(path, [gland | about, *(figures.get("slices", []) if result.volume_ml else [])])
+        write_csv(path, [frame | about | {"psa_ng_ml": figures["psa_ng_ml"]} for frame in figures["frames"]])
+        return
+    slices = figures.get("slices", []) if result.volume_ml else []
+    write_csv(path, [gland_row(result) | about, *slices, *map(gland_row, result.views)])
 
 
-def _planes(result: Result, axis: int, name: str) -> Iterator[dict[str, Any]]:
-    """Area, width and height in each plane of the mask across i (0), j (1) or k (2)."""
-    pixel_mm2 = measure.pixel_area_mm2(result.index_to_lps, axis)
-    steps = np.delete(result.to_patient @ result.index_to_lps[:3, :3], axis, axis=1)[:2, ::-1]
-    mask = result.mask.reshape(-1, *result.mask.shape[-2:])
-    for index, plane in enumerate(np.moveaxis(mask, 2 - axis, 0)):
-        rows = np.flatnonzero(plane.any(axis=1))
-        band = plane[rows] > 0
-        # The extremes in any direction are among the ends of the rows, which are far fewer than the pixels.
-        ends = np.append(band.argmax(axis=1), band.shape[1] - 1 - band[:, ::-1].argmax(axis=1))
-        reach = steps @ [np.tile(rows, 2), ends]
-        extent = np.ptp(reach, axis=1) + abs(steps).max(axis=1) if len(rows) else (None, None)
-        yield {
-            name: index,
-            "area_mm2": _plain(np.count_nonzero(band) * pixel_mm2),
-            "width_mm": _plain(extent[0]),
-            "height_mm": _plain(extent[1]),
-        }
+def _figures(result: Result, kind: str, words: Words) -> dict[str, Any]:
+    steps = result.index_to_lps[:3, : 2 if kind in ("image", "cine") else 3]
+    return {
+        "format_version": FORMAT_VERSION,
+        "volume_ml": _plain(result.volume_ml),
+        "volume_range_ml": _plain(result.volume_range_ml),
+        "area_mm2": _plain(result.area_mm2),
+        "diameters_mm": _plain(result.diameters_mm),
+        "ellipsoid_volume_ml": _plain(result.ellipsoid_volume_ml),
+        "psa_ng_ml": _plain(result.psa_ng_ml),
+        "psa_density": _plain(result.psa_density, _DENSITY_DIGITS),
+        "psa_density_range": _plain(result.psa_density_range, _DENSITY_DIGITS),
+        "confidence": _plain(result.confidence),
+        "warnings": [doubt.worded(words) for doubt in result.doubts],
+        "doubts": list(map(asdict, result.doubts)),
+        "center_lps": _plain(result.center_lps),
+        "boundary_lps": _plain(result.boundary_lps),
+        "edited": bool(result.edited),
+        "spacing_mm": None if kind == "views" else _plain(np.linalg.norm(steps, axis=0), 6),
+        "kind": kind,
+        "plane": result.plane,
+        "method": result.method,
+        "preset": result.preset,
+        "model": result.model,
+        "version": __version__,
+    }
 
 
-def _plain(value: float | tuple[float, ...] | Array | None, digits: int = 3) -> Any:
+def _sections(result: Result, axis: int, name: str) -> list[dict[str, Any]]:
+    sections = measure.sections(result.mask, result.index_to_lps, result.to_patient, axis)
+    return [
+        {name: index} | {key: _plain(value) for key, value in section._asdict().items()}
+        for index, section in enumerate(sections)
+    ]
+
+
+def _plain(value: float | Sequence[float] | Array | None, digits: int = 3) -> Any:
     return None if value is None else np.round(np.asarray(value, float), digits).tolist()

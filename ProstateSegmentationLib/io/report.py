@@ -12,8 +12,9 @@ from PIL import Image, ImageDraw, ImageFont
 from .. import __version__
 from ..result import Result
 from ..scan import Scan
-from .measurements import measurements, summary
+from .measurements import measurements
 from .report_panels import Panel, axial_panels, outlined_panels
+from .wording import summary
 
 OUTLINE = (255, 214, 0)
 _DPI = 150

@@ -65,7 +65,7 @@ def test_without_a_click_every_named_output_is_written_and_the_volume_printed(co
     ran = command("segment", saved_sample(volume, tmp_path / "scan.nrrd"), *outputs)
     assert ran.status == 0
     assert {path.name for path in (tmp_path / "out").iterdir()} == set(names)
-    assert f"Volume: {json.loads((tmp_path / 'out/a.json').read_text())['volume_ml']:.1f} mL" in ran.out
+    assert f"Volume: {json.loads((tmp_path / 'out/a.json').read_text())['volume_ml']:.0f} mL" in ran.out
     assert dice(mask_in("out/a.nii.gz"), clean_result(volume).mask) > 0.93
 
 

@@ -207,7 +207,7 @@ def test_a_cine_is_measured_frame_by_frame_and_has_no_volume(tmp_path):
 
 
 def test_the_slices_of_a_stack_add_up_to_its_volume(tmp_path, scan, result):
-    write_result(replace(result, method="aam"), scan, tmp_path / "a.csv")
+    write_result(replace(result, stack=True), scan, tmp_path / "a.csv")
     gland, *slices = table(tmp_path / "a.csv")
     assert [int(row["slice"]) for row in slices] == np.flatnonzero(result.mask.any(axis=(1, 2))).tolist()
     assert sum(float(row["area_mm2"]) for row in slices) * 0.9 / 1000 == pytest.approx(
