@@ -7,10 +7,10 @@ from typing import ClassVar
 
 from ..arrays import Array
 from ..card import Card
-from ..doubts import Refusal
+from ..doubts import Refusal, Remedy
 from ..learning.network import Network
 from .learned.detector import Detector
-from .learned.quality import QualityEstimator
+from .learned.quality import ZOOM, QualityEstimator, Verdict
 from .learned.regression import RegressionLevel
 from .paper.appearance import AppearanceLevel
 from .picture import Picture
@@ -89,7 +89,7 @@ class CascadeModel:
 
 @dataclass(frozen=True, eq=False)
 class AamModel:
-    """Either preset or both. The detector and the judge serve both, and never move a contour."""
+    """Either preset or both. The detector and the quality estimate serve both, and never move a contour."""
 
     method: ClassVar[str] = "aam"
 
@@ -99,11 +99,15 @@ class AamModel:
     default: CascadeModel | None = None
     paper: PaperModel | None = None
 
+    def verdict(self, picture: Picture, contour: Array) -> Verdict:
+        """On a contour from either preset, or from the user."""
+        cascade = self.default
+        boundary = None if cascade is None else RegressionLevel(cascade.network, cascade.texture, ZOOM)
+        return self.quality(picture, contour, boundary)
+
     def paper_search(self) -> Search:
         """The paper's search, or a refusal."""
         if self.paper is None:
-            raise Refusal(
-                f"The model {self.card.name!r} was not trained for the paper preset: leave out --preset, or "
-                "train it again with --preset paper."
-            )
+            cause = f"The model {self.card.name!r} was not trained for the paper preset"
+            raise Refusal("no-paper-preset", cause, Remedy.PRESET)
         return self.paper.search

@@ -44,7 +44,9 @@ def parse_texture(text: str) -> Texture:
     """NAME or NAME:P:R, with R in mm. P and R default to Table 1's, in pixels of the working image."""
     name, *numbers = text.strip().lower().split(":")
     if name not in TEXTURES:
-        raise Refusal(f"There is no texture {text!r}: choose one of {', '.join(TEXTURES)}.")
+        raise Refusal(
+            "unknown-texture", f"There is no texture {text!r}", f"choose one of {', '.join(TEXTURES)}"
+        )
     if not numbers:
         return Texture(name, radius_mm=6.4) if name == "riu2" else Texture(name)
     try:
@@ -55,6 +57,8 @@ def parse_texture(text: str) -> Texture:
     except ValueError:
         pass
     raise Refusal(
-        f"The texture {text!r} is not NAME:P:R: give 2 to {_MAX_NEIGHBOURS} neighbours and a radius of up to "
-        f"{_MAX_RADIUS_MM:.0f} mm, as in {name}:16:1.6."
+        "unknown-texture",
+        f"The texture {text!r} is not NAME:P:R",
+        f"give 2 to {_MAX_NEIGHBOURS} neighbours and a radius of up to {_MAX_RADIUS_MM:.0f} mm, "
+        f"as in {name}:16:1.6",
     )

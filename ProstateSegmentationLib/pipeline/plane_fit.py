@@ -29,7 +29,7 @@ _SURVEY_MM = 6.0  # between the slices searched for a gland
 class PlaneFit:
     """Landmarks in one of the planes. ``click`` is the user's, if there was one in this plane.
 
-    held: the verdict is the 3D model's, which knows more than the judge of one slice can.
+    held: the verdict is the 3D model's, which knows more than one slice can show.
     """
 
     planes: Planes
@@ -40,22 +40,45 @@ class PlaneFit:
     click: complex | None = None
     held: bool = False
 
+    @property
+    def plane(self) -> str:
+        """ "axial" or "sagittal". A volume is only ever cut axially."""
+        views = self.verdict.views
+        sagittal = self.planes.scan.kind != "volume" and views[Content.SAGITTAL] > views[Content.AXIAL]
+        return "sagittal" if sagittal else "axial"
+
+    @property
+    def base_left(self) -> bool | None:
+        """Whether the base lies where positions across are low. None unless sagittal, and known."""
+        return None if self.plane == "axial" or self.verdict.axial_only else self.verdict.base_left > 0.5
+
+    @property
+    def spreads_mm(self) -> Array:
+        """For each landmark, the standard deviation of the true boundary along its normal."""
+        return self.verdict.spreads_mm
+
 
 @dataclass(frozen=True, eq=False)
 class Fitter:
-    """A model with one of its presets chosen."""
+    """A model with one of its presets chosen, and the plane if the user has named it."""
 
     model: AamModel
     preset: str
     search: Search
+    plane: str | None = None
 
     @classmethod
     def of(cls, request: Request) -> "Fitter":
         """The one that was asked for. A model that holds only the paper's preset runs that."""
         model = request.model_of(AamModel)
         if request.preset == "paper" or model.default is None:
-            return cls(model, "paper", model.paper_search())
-        return cls(model, "default", model.default.search)
+            return cls(model, "paper", model.paper_search(), request.plane)
+        return cls(model, "default", model.default.search, request.plane)
+
+    def verdict(self, picture: Picture, contour: Array) -> Verdict:
+        """The model's verdict on any (LANDMARKS,) contour, in the plane that the user has named."""
+        verdict = self.model.verdict(picture, contour)
+        return verdict if self.plane is None else verdict.in_plane(Content[self.plane.upper()])
 
     def first(self, planes: Planes, number: int, click_lps: Array | None, upright: bool) -> PlaneFit | None:
         """A fit with nothing to go on but perhaps a click; None if the picture is blank.
@@ -71,7 +94,7 @@ class Fitter:
             turned = planes.turned(int(quarters))
             view, places = self._starts(turned, number, click_lps) if quarters else (picture, starts)
             fit = self._best(turned, number, view, places, click_lps is not None)
-            # The judge has seen the whole contour, so its odds against a turned picture count for more.
+            # The verdict has seen the whole contour, so its odds against a turned picture count for more.
             odds = fit.verdict.gland / (fit.verdict.views[Content.TURNED] + 1e-9)
             ways.append((odds * chances[quarters] ** 0.5, fit))
         best, fit = max(ways, key=lambda pair: pair[0])
@@ -82,7 +105,7 @@ class Fitter:
         """A fit that starts from a neighbouring frame's or slice's."""
         picture = planes.picture(number, complex(last.contour.mean()))
         contour = self.search.from_contour(picture, last.contour)
-        return PlaneFit(planes, number, picture, contour, self.model.quality(picture, contour))
+        return PlaneFit(planes, number, picture, contour, self.verdict(picture, contour))
 
     def asked_for(self, planes: Planes, click_lps: Array | None) -> PlaneFit:
         """The fit of an image, or of a volume's slice: the one clicked, or the one most like mid-gland."""
@@ -103,7 +126,7 @@ class Fitter:
 
     def rejudged(self, fit: PlaneFit, contour: Array) -> PlaneFit:
         """The fit with other landmarks."""
-        verdict = fit.verdict if fit.held else self.model.quality(fit.picture, contour)
+        verdict = fit.verdict if fit.held else self.verdict(fit.picture, contour)
         return replace(fit, contour=contour, verdict=verdict)
 
     def _best(self, planes: Planes, number: int, picture: Picture, places: Array, clicked: bool) -> PlaneFit:
@@ -112,7 +135,7 @@ class Fitter:
             contour = self.search.from_click(picture, place)
             if not clicked:  # a fit knows the centre better than the detector
                 contour = self.search.from_click(picture, contour.mean())
-            verdict = self.model.quality(picture, contour)
+            verdict = self.verdict(picture, contour)
             fits.append(
                 PlaneFit(planes, number, picture, contour, verdict, complex(place) if clicked else None)
             )
@@ -121,14 +144,14 @@ class Fitter:
         return max(fits, key=lambda fit: fit.verdict.gland * fit.verdict.dice)
 
     def _reconsidered(self, fit: PlaneFit) -> PlaneFit:
-        """The fit or, if the judge likes it better, a smaller one within: a bladder has a gland's outline."""
+        """The fit or, if its verdict is better, a smaller one within: a bladder has a gland's outline."""
         if not self.search.smaller or fit.verdict.merit > _CERTAIN:
             return fit
         centre = complex(fit.contour.mean()) if fit.click is None else fit.click
         contour = self.search.from_within(fit.picture, centre)
         if overlap(contour, fit.contour) > _SAME:
             return fit
-        inner = replace(fit, contour=contour, verdict=self.model.quality(fit.picture, contour))
+        inner = replace(fit, contour=contour, verdict=self.verdict(fit.picture, contour))
         worse, better = sorted([inner, fit], key=lambda each: each.verdict.merit)
         return _doubted_by(better, [worse])
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..aam.picture import STEP_MM, Picture
-from ..arrays import Array, homogeneous, transform, unit
+from ..arrays import Array, homogeneous, nearest_rotation, transform, unit
 from ..frame import Frame, working_frame
 from ..measure import axial_axis
 from ..scan import Scan
@@ -77,8 +77,7 @@ class Planes:
     @cached_property
     def to_patient(self) -> Array:
         """From the file's frame to across, down and through."""
-        left, _, right = np.linalg.svd(unit(self._to_lps[:3, :3].T))
-        axes = left @ right
+        axes = nearest_rotation(unit(self._to_lps[:3, :3].T))
         axes[2] *= np.sign(np.linalg.det(axes))
         return axes
 

@@ -26,7 +26,7 @@ class Tracker:
         self._last: PlaneFit | None = None
         self._planes: Planes | None = None
         self._upright = False
-        self._on_trust = False  # held on the user's word, the judge never having been convinced
+        self._on_trust = False  # held on the user's word, the model never having been convinced
 
     def step(self, scan: Scan, number: int = 0) -> PlaneFit | None:
         """The next frame's fit, or None where there is no gland. The click belongs to the first frame."""
@@ -52,7 +52,7 @@ class Tracker:
 def _holds(last: PlaneFit, fit: PlaneFit, on_trust: bool) -> bool:
     """Whether the gland is still there.
 
-    What the user clicked, though the judge sees no gland in it, may be a phantom: that is followed, with its
+    What the user clicked, though the model sees no gland in it, may be a phantom: that is followed, with its
     warning, for as long as it looks the same.
     """
     if not fit.picture.frame.levels.any():

@@ -6,7 +6,7 @@ from scipy import ndimage
 from skimage import data
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.pipeline.plane_doubts import SAGITTAL
+from ProstateSegmentationLib.pipeline.plane_doubts import AXIAL_ONLY as SAGITTAL
 from ProstateSegmentationLib.simulation import simulate_frame
 from Testing.benchmarks.aam.doubt import beside_the_gland, clicked_in_the_middle, half_in_view
 from Testing.benchmarks.samples import score

@@ -8,8 +8,11 @@ import numpy as np
 
 from ...arrays import Array
 from ...learning.network import Network, softmax
+from ...shape.contour import radius
 from ..picture import Picture
+from ..shapes import LANDMARKS
 from ..textures import Texture
+from .regression import RegressionLevel
 from .strips import neighbourhoods, strips, with_mirror_images
 
 ZOOM = 1.25  # wide enough to take in the probe and the tissue round the gland
@@ -23,19 +26,32 @@ class Content(IntEnum):
     SAGITTAL = 1
     NO_GLAND = 2
     NOT_ULTRASOUND = 3
-    TURNED = 4  # axial, but upside down or on its side
+    TURNED = 4  # a gland, but upside down or on its side
 
 
-# Training shows two sagittal frames for five axial ones; in use, one for ten is more like it.
-_RARER = np.log([0.25 if view == Content.SAGITTAL else 1.0 for view in Content])
+DICE, HIDDEN, BASE_LEFT = range(len(Content), len(Content) + 3)
+"""The network's outputs after those for ``Content``. An axial-only network may lack the last."""
+
+# Whoever uses an axial-only model shows it fewer sagittal frames than its training did.
+_AXIAL_ONLY_PRIOR = np.log([0.25 if view == Content.SAGITTAL else 1.0 for view in Content])
 
 
 class Verdict(NamedTuple):
-    """The chance of each ``Content``, and if axial, the Dice to expect and the gland's share out of view."""
+    """What is made of one contour.
+
+    views: the chance of each ``Content``.
+    dice, hidden: the Dice to expect, and the gland's share out of view.
+    spreads_mm: (LANDMARKS,), the standard deviation of the true boundary about each, along its normal.
+    base_left: in a sagittal picture, the chance that the base is on the left.
+    axial_only: whether all but ``views`` hold for an axial picture only.
+    """
 
     views: Array
     dice: float
     hidden: float
+    spreads_mm: Array = np.zeros(LANDMARKS)
+    base_left: float = 0.5
+    axial_only: bool = False
 
     @property
     def gland(self) -> float:
@@ -45,20 +61,42 @@ class Verdict(NamedTuple):
     @property
     def merit(self) -> float:
         """The Dice to expect, all views considered."""
-        return float(self.views[Content.AXIAL] * self.dice)
+        return self.dice * (float(self.views[Content.AXIAL]) if self.axial_only else self.gland)
+
+    def in_plane(self, plane: Content) -> "Verdict":
+        """The verdict once it is known that any gland is seen in that plane."""
+        views = self.views.copy()
+        views[[Content.AXIAL, Content.SAGITTAL]] = 0
+        views[plane] = self.gland
+        return self._replace(views=views)
 
 
 @dataclass(frozen=True, eq=False)
 class QualityEstimator:
-    """A network over the strips. Its mean outputs are logits: of each view, Dice and the hidden share."""
+    """A network over the strips, whose mean outputs are logits.
+
+    axial_only: the model has learned no contour in a sagittal picture, though it may recognise one.
+    """
 
     network: Network
     texture: Texture
+    axial_only: bool = True
 
-    def __call__(self, picture: Picture, contour: Array) -> Verdict:
+    def __call__(self, picture: Picture, contour: Array, boundary: RegressionLevel | None = None) -> Verdict:
+        """The spreads are those of ``boundary``, a level at ``ZOOM``; without one, they are all alike."""
         inputs = with_mirror_images(strips([picture], contour[None], ZOOM, self.texture))
-        logits = self.network(inputs, neighbourhoods()).mean(axis=(0, 1))
-        return Verdict(softmax(logits[:-2] + _RARER), *logistic(logits[-2:]).tolist())
+        plain, mirrored = self.network(inputs, neighbourhoods()).mean(axis=1)
+        logits = (plain + mirrored) / 2
+        views = softmax(logits[:DICE] + _AXIAL_ONLY_PRIOR * self.axial_only)
+        dice, hidden = logistic(logits[[DICE, HIDDEN]]).tolist()
+        base_left = 0.5 if self.axial_only else float(logistic((plain - mirrored)[BASE_LEFT] / 2))
+        if boundary is None:  # normal errors of this spread would cost a disc that much Dice
+            spreads_mm = np.full(LANDMARKS, (np.pi / 2) ** 0.5 * (1 - dice) * radius(contour))
+        else:
+            spreads_mm = boundary.spreads_mm(
+                picture, contour, inputs if boundary.texture == self.texture else None
+            )
+        return Verdict(views, dice, hidden, spreads_mm, base_left, self.axial_only)
 
 
 def logistic(logits: Array) -> Array:

@@ -30,10 +30,21 @@ class RegressionLevel:
     zoom: float
 
     def search(self, shapes: ShapeModel, pictures: Sequence[Picture], contours: Array) -> Array:
-        """One step for each of (n, LANDMARKS) contours, averaged with the mirrored picture's."""
-        inputs = with_mirror_images(strips(pictures, contours, self.zoom, self.texture))
-        plain, other = np.split(softmax(self.network(inputs, neighbourhoods())), 2)
-        return moved(shapes, contours, (plain + other[:, MIRROR]) / 2, self.zoom)
+        """One step for each of (n, LANDMARKS) contours."""
+        return moved(shapes, contours, self._chances(self._inputs(pictures, contours)), self.zoom)
+
+    def spreads_mm(self, picture: Picture, contour: Array, inputs: Array | None = None) -> Array:
+        """The root mean square of the boundary's offset from each landmark. ``inputs`` saves reading them."""
+        (chances,) = self._chances(self._inputs([picture], contour[None]) if inputs is None else inputs)
+        return np.sqrt(chances @ OFFSETS**2) * stretch(contour[None], self.zoom)[0]
+
+    def _inputs(self, pictures: Sequence[Picture], contours: Array) -> Array:
+        return with_mirror_images(strips(pictures, contours, self.zoom, self.texture))
+
+    def _chances(self, inputs: Array) -> Array:
+        """Over ``OFFSETS``, averaged with the mirrored picture's."""
+        chances = softmax(self.network(inputs, neighbourhoods()))
+        return (chances[: len(inputs) // 2] + chances[len(inputs) // 2 :, MIRROR]) / 2
 
 
 def moved(shapes: ShapeModel, contours: Array, chances: Array, zoom: float | Array) -> Array:

@@ -10,7 +10,7 @@ import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.evaluation.metrics import occupied
 from ProstateSegmentationLib.evaluation.slices import take_slice
-from ProstateSegmentationLib.pipeline.plane_doubts import SAGITTAL
+from ProstateSegmentationLib.pipeline.plane_doubts import AXIAL_ONLY as SAGITTAL
 from ProstateSegmentationLib.simulation import simulate_frame
 
 from ..markdown import header, line
