@@ -1,13 +1,13 @@
 """What goes in: grey pixels, and where they lie in millimetres."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from .arrays import Array, Point, transform
-from .doubts import Refusal
+from .doubts import Doubt, Refusal, Remedy
 
 Kind = Literal["image", "volume", "cine"]
 
@@ -41,21 +41,25 @@ class Scan:
     to_patient: 3x3 and orthogonal, from the file's frame to the patient's true left, posterior and
         superior, where that is settled (by the user, or by a vendor's convention). With None, the
         header is trusted unless the image contradicts it.
-    notes: what reading had to decide, passed on in the result's warnings.
+    notes: what reading had to decide, passed on in the result's doubts.
     sources: the files it was read from, which no output may replace.
     regions: the calibrated views of a DICOM screen, the largest first. ``index_to_lps`` is the first's.
     file_axes: which of i (0), j (1) and k (2) each axis of the file is, so that labels are written on
         the very same grid. With None, as few axes as place the scan.
+    step_stated: the distance between slices is the user's own figure, and so no placeholder.
+    patient_id: DICOM's PatientID, or a hash of it, to tell two patients apart. No output holds it.
     """
 
     pixels: Array
     index_to_lps: Array
     kind: Kind
     to_patient: Array | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Doubt, ...] = ()
     sources: tuple[Path, ...] = ()
     regions: tuple[Region, ...] = ()
     file_axes: tuple[int, ...] | None = None
+    step_stated: bool = False
+    patient_id: str | None = field(default=None, repr=False)
 
     @property
     def spacing_mm(self) -> Array:
@@ -84,4 +88,4 @@ class Scan:
         for region in reversed(self.regions):  # the smallest first: an inset covers the view behind it
             if region.holds(ijk):
                 return replace(self, index_to_lps=region.index_to_lps, regions=(region,))
-        raise Refusal("The click is outside the screen's ultrasound picture: click inside it.", "click")
+        raise Refusal("outside-screen", "The click is outside the screen's ultrasound picture", Remedy.CLICK)

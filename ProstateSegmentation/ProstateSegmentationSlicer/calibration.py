@@ -6,7 +6,7 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Array, Point, transform, unit
-from ProstateSegmentationLib.doubts import Refusal
+from ProstateSegmentationLib.doubts import Doubt, Refusal, Remedy
 from ProstateSegmentationLib.io.orientation import to_patient_of
 from ProstateSegmentationLib.io.scale import check_scale, checked_spacing, scale_refusal
 
@@ -39,8 +39,8 @@ def setScale(case: SceneCase, spacing: Point) -> None:
     count = 2 if scans.isFlat(case.volume) else 3
     steps = checked_spacing(spacing)[:count]
     if len(steps) < count:
-        raise scale_refusal(_("A volume needs the distance between its slices too"), 3)
-    check_scale(steps, np.array(scans.voxelsOf(case.volume).shape[2::-1])[:count], stated=True)
+        raise scale_refusal(_("A volume needs the distance between its slices too"))
+    check_scale(steps, np.array(scans.voxelsOf(case.volume).shape[2::-1])[:count], np.full(count, True))
     stickToVolume(case)
     before = gridOf(case.volume)
     setSteps(case, steps)
@@ -53,15 +53,15 @@ def setScaleFromLine(case: SceneCase, endsIjk: Array, lengthMm: float) -> None:
     """Scale the image, keeping its proportions, so that the line has that length."""
     if len(endsIjk) != 2 or np.linalg.norm(endsIjk[1] - endsIjk[0]) < _SHORTEST_LINE_PIXELS:
         raise Refusal(
-            _("The line is too short to give a scale: draw one along most of the ruler."), "spacing"
+            "short-line", _("The line is too short to give a scale"), _("draw one along most of the ruler")
         )
     if not lengthMm > 0:
-        raise Refusal(_("The line's true length is missing: type it in mm."), "spacing")
+        raise Refusal("no-length", _("The line's true length is missing"), _("type it in mm"))
     ends = transform(scans.indexToOwn(case.volume), endsIjk)
     setScale(case, scans.stepsMm(case.volume) * lengthMm / np.linalg.norm(ends[1] - ends[0]))
     if not scans.isFlat(case.volume):
         note = _("One line set the scale, so the distance between slices is only as true as the proportions")
-        case.notes = [note + ": if you know it, give --spacing."]
+        scans.setNotes(case, [Doubt("step-from-line", note, Remedy.SLICE_STEP)])
 
 
 def setOrientation(case: SceneCase, code: str | None) -> None:
@@ -97,7 +97,9 @@ def orientationCode(case: SceneCase, probeRAS: Sequence[float], baseRAS: Sequenc
         superior = np.array([0, 0, np.sign(np.linalg.det(axes))])
     if posterior @ superior:
         raise Refusal(
-            _("The probe lies beside the gland, across its long axis: choose another side."), "orientation"
+            "bad-orientation",
+            _("The probe lies beside the gland, across its long axis"),
+            _("choose another side"),
         )
     left = np.cross(posterior, superior) * np.sign(np.linalg.det(axes))
     patient = np.array([left, posterior, superior])

@@ -1,9 +1,10 @@
 """Between volume nodes and the library's scans."""
 
+import hashlib
 import math
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
 
 from ProstateSegmentationLib.arrays import Array
-from ProstateSegmentationLib.doubts import Refusal
+from ProstateSegmentationLib.doubts import Doubt, Refusal, Remedy
 from ProstateSegmentationLib.io.intake import scan_from_array
 from ProstateSegmentationLib.io.scale import scale_refusal
 from ProstateSegmentationLib.scan import Region, Scan
@@ -23,6 +24,7 @@ from .case import SceneCase
 from .geometry import FLIP, Node, Placement, axesOf, gridOf, vtkMatrix
 
 _FINGERPRINT_SAMPLES = 20_000  # speckle makes any two frames differ nearly everywhere
+_HASHED = "sha256:"
 
 
 def voxelsOf(volume: Node) -> Array:
@@ -30,7 +32,9 @@ def voxelsOf(volume: Node) -> Array:
     image = volume.GetImageData()
     scalars = image.GetPointData().GetScalars() if image else None
     if not scalars or not scalars.GetNumberOfTuples():
-        raise Refusal(_("The volume has no image yet: load one, or wait for the stream's first frame."))
+        raise Refusal(
+            "no-image", _("The volume has no image yet"), _("load one, or wait for the stream's first frame")
+        )
     return vtk_to_numpy(scalars).reshape(*image.GetDimensions()[::-1], -1)
 
 
@@ -103,13 +107,41 @@ def lacksScale(case: SceneCase) -> bool:
 def checkUsable(case: SceneCase) -> None:
     """Refuse what the source file has shown to be wrong, unless the user has mended it since."""
     if case.misread:
-        raise Misread(case.misread)
+        raise misread(case.misread.partition(": ")[0])  # scenes of format 1 hold the remedy too
     if lacksScale(case):
-        raise scale_refusal(case.unscaled["cause"], 2 if isFlat(case.volume) else 3)
+        raise scale_refusal(case.unscaled["cause"])
 
 
 class Misread(Refusal):
     """Slicer took a cine for a volume, or a volume for a cine."""
+
+
+def misread(cause: str) -> Refusal:
+    """For a node that is not what its file holds."""
+    return Misread("misread", cause, _("load its file again here"))
+
+
+def notesOf(case: SceneCase) -> tuple[Doubt, ...]:
+    """What reading the volume had to decide."""
+    return tuple(_fromSentence(note) if isinstance(note, str) else Doubt(*note) for note in case.notes)
+
+
+def setNotes(case: SceneCase, notes: Sequence[Doubt]) -> None:
+    case.notes = [astuple(note) for note in notes]
+
+
+def _fromSentence(sentence: str) -> Doubt:
+    """Scenes of format 1 hold sentences, whose remedy is an option of the command."""
+    if "--spacing" in sentence:
+        return Doubt("doubtful-scale", sentence.rpartition(": ")[0], Remedy.SPACING)
+    return Doubt("note", sentence.removesuffix("."))
+
+
+def patientHash(patientId: str | None) -> str | None:
+    """What a scene keeps in place of a PatientID."""
+    if not patientId or patientId.startswith(_HASHED):
+        return patientId or None
+    return _HASHED + hashlib.sha256(patientId.encode()).hexdigest()
 
 
 def scanOf(case: SceneCase, frame: Node = None) -> Scan:
@@ -123,24 +155,32 @@ def scanMaker(case: SceneCase, frame: Node = None) -> Callable[[], Scan]:
     frame = frame or case.volume
     voxels, toOwn = voxelsOf(frame), Placement.of(case.volume).localToOwn @ gridOf(frame)
     if len(voxels) > 1 and isFlat(frame):
-        raise Misread(_("This single frame is stored on its side: load its file again here."))
+        raise misread(_("This single frame is stored on its side"))
     steps = np.linalg.norm(toOwn[:3, : 2 if len(voxels) == 1 else 3], axis=0)
     stated = case.statedSteps is not None and np.allclose(steps, case.statedSteps[: len(steps)], rtol=1e-4)
     spacing = steps if stated else None
     ofTheFiles = case.sources and case.sourced == acquisitionOf(case.volume)
     known: dict[str, Any] = {
         "to_patient": None if case.patientAxes is None else case.patientAxes @ axesOf(toOwn).T,
-        "notes": tuple(case.notes),
+        "patient_id": case.state.GetParameter("patient") or None if ofTheFiles else None,
         "sources": tuple(map(Path, case.sources)) if ofTheFiles else (),
         "regions": tuple(Region(range(*x), range(*y), toOwn @ toGrid) for x, y, toGrid in case.regions),
         "file_axes": None if case.fileAxes is None else tuple(case.fileAxes),
     }
-    return lambda: replace(scan_from_array(voxels, toOwn, colour=True, spacing=spacing), **known)
+    notes = notesOf(case)
+
+    def make() -> Scan:
+        scan = scan_from_array(voxels, toOwn, colour=True, spacing=spacing)
+        return replace(scan, notes=tuple(dict.fromkeys([*notes, *scan.notes])), **known)
+
+    return make
 
 
 def remember(case: SceneCase, scan: Scan) -> None:
     """Keep what a scan knows and a volume node cannot hold."""
-    case.sources, case.fileAxes, case.notes = list(map(str, scan.sources)), scan.file_axes, scan.notes
+    case.sources, case.fileAxes = list(map(str, scan.sources)), scan.file_axes
+    case.state.SetParameter("patient", patientHash(scan.patient_id) or "")
+    setNotes(case, [note for note in scan.notes if note.code != "placeholder-scale"])  # which each use finds
     if scan.to_patient is not None:
         case.patientAxes = scan.to_patient @ axesOf(scan.index_to_lps)
     rememberRegions(case, scan.regions, scan.index_to_lps)

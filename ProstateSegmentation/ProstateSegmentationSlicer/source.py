@@ -8,7 +8,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Array, Point
-from ProstateSegmentationLib.doubts import Refusal
+from ProstateSegmentationLib.doubts import Doubt, Refusal, Remedy
 from ProstateSegmentationLib.io.intake import scan_from_raster
 from ProstateSegmentationLib.io.itk_file import quiet_itk
 from ProstateSegmentationLib.io.raster import Raster, ending_of
@@ -50,11 +50,11 @@ def read(path: str | Path, spacing: Point | None = None, cine: bool = False) -> 
     try:
         return Reading(path, read_scan(path, spacing, cine=cine), stated=spacing is not None)
     except Refusal as refusal:
-        if refusal.remedy != "spacing" or spacing is not None:
+        if refusal.doubt.code not in ("no-scale", "no-step") or spacing is not None:
             raise
         raster = replace(read_raster(path), kind="cine") if cine else read_raster(path)
         scan = scan_from_raster(raster, _standInSteps(raster), None)
-        return Reading(path, scan, str(refusal).rpartition(": ")[0], raster.kind is not None)
+        return Reading(path, scan, refusal.doubt.cause, raster.kind is not None)
 
 
 def _standInSteps(raster: Raster) -> Array:
@@ -126,11 +126,9 @@ def compare(case: SceneCase, reading: Reading | None) -> None:
         return
     scan, shape, frames = reading.scan, scans.voxelsOf(volume).shape[:3], scans.frameCount(volume)
     if scan.kind == "cine" and shape == scan.pixels.shape and reading.kindKnown:
-        case.misread = _(
-            "Slicer loaded this cine as a volume, with time for depth: load its file again here."
-        )
+        case.misread = _("Slicer loaded this cine as a volume, with time for depth")
     elif scan.kind == "volume" and (frames, *shape) == (len(scan.pixels), 1, *scan.pixels.shape[1:]):
-        case.misread = _("Slicer loaded this volume as a sequence of frames: load its file again here.")
+        case.misread = _("Slicer loaded this volume as a sequence of frames")
     elif shape in (tuple(scan.size[::-1]), scan.pixels.shape):
         scans.remember(case, scan)
         _compareScale(case, reading)
@@ -154,11 +152,11 @@ def _compareScale(case: SceneCase, reading: Reading) -> None:
         pass
     elif asLoaded:
         setSteps(case, true)
-        note = _("Slicer had read the pixel size as {scene} mm. It is now {file} mm, as the file says.")
-        case.notes = [*case.notes, note.format(**sizes)]
+        cause = _("Slicer had read the pixel size as {scene} mm. It is now {file} mm, as the file says")
+        scans.setNotes(case, [*scans.notesOf(case), Doubt("scale-from-file", cause.format(**sizes))])
     else:
-        note = _("The scene's pixel size of {scene} mm was used, though the file says {file} mm")
-        case.notes = [note.format(**sizes) + ": if that is wrong, give --spacing."]
+        cause = _("The scene's pixel size of {scene} mm was used, though the file says {file} mm")
+        scans.setNotes(case, [Doubt("two-scales", cause.format(**sizes), Remedy.SPACING)])
 
 
 def _steps(stepsMm: Array) -> str:

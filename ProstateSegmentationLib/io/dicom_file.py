@@ -12,7 +12,7 @@ from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 from pydicom.uid import UID, ImplicitVRLittleEndian, JPEGExtended12Bit
 
 from ..arrays import Array
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal
 from .dicom_geometry import frame_count, frame_value, placed
 from .itk_file import quiet_itk
 from .raster import Raster, check_size
@@ -29,19 +29,26 @@ def read_dicom(path: Path) -> Raster:
         headers = _one_series(path, headers)
     first = next(iter(headers.values()))
     if "Rows" not in first:
-        raise Refusal(f"{path.name} is DICOM but holds no image, or is truncated: choose an image file.")
+        raise Refusal(
+            "no-image", f"{path.name} is DICOM but holds no image, or is truncated", "choose an image file"
+        )
     check_size([first.Columns, first.Rows, sum(map(frame_count, headers.values()))])
     frames = [frame for file in headers for frame in _frames(file)]
     raster, order = placed(list(headers.values()))
     files = list(headers)
     modality = first.get("Modality")
     notes = (
-        f"The DICOM header says that this is {modality}, not ultrasound: check that it is the right scan.",
+        Doubt(
+            "other-modality",
+            f"The DICOM header says that this is {modality}, not ultrasound",
+            "check that it is the right scan",
+        ),
     )
     return replace(
         raster,
         array=np.stack([frames[index] for index in order]),
         notes=notes if modality in _OTHER_MODALITIES else (),
+        patient_id=str(first.get("PatientID") or "").strip() or None,
         sources=tuple(files[index] for index in order) if len(files) > 1 else tuple(files),
     )
 
@@ -50,8 +57,9 @@ def read_header(file: Path) -> Dataset:
     """All of a DICOM file but its pixels."""
     if not is_dicom_file(file):
         raise Refusal(
-            f"{file.name} is corrupt, or in no format that can be read: use DICOM, NRRD, NIfTI, MetaImage, "
-            "PNG, JPEG, TIFF or BMP."
+            "unread-format",
+            f"{file.name} is corrupt, or in no format that can be read",
+            "use DICOM, NRRD, NIfTI, MetaImage, PNG, JPEG, TIFF or BMP",
         )
     return pydicom.dcmread(file, stop_before_pixels=True, force=True)
 
@@ -75,7 +83,9 @@ def _series_files(folder: Path) -> list[Path]:
     if not files and len(folders) == 1:
         return _series_files(folders[0])
     if not files:
-        raise Refusal(f"The folder {folder} holds no DICOM files: choose one series' folder, or one file.")
+        raise Refusal(
+            "no-image", f"The folder {folder} holds no DICOM files", "choose one series' folder, or one file"
+        )
     return files
 
 
@@ -86,21 +96,31 @@ def _one_series(folder: Path, headers: dict[Path, Dataset]) -> dict[Path, Datase
     for file, header in headers.items():
         sop_class = UID(header.file_meta.get("MediaStorageSOPClassUID") or header.get("SOPClassUID") or "")
         if "Rows" not in header and (not sop_class or "Image" in sop_class.name):
-            raise Refusal(f"{file.name} in {folder.name} is truncated or corrupt: copy the series again.")
+            raise Refusal(
+                "corrupt", f"{file.name} in {folder.name} is truncated or corrupt", "copy the series again"
+            )
         twin = seen.setdefault(header.get("SOPInstanceUID", ""), file)
         copy = twin != file and filecmp.cmp(twin, file, shallow=False)
         if "Rows" in header and header.get("Modality") != "SEG" and not copy:
             images[file] = header
     if not images:
-        raise Refusal(f"The folder {folder} holds no DICOM images: choose one series' folder, or one file.")
+        raise Refusal(
+            "no-image", f"The folder {folder} holds no DICOM images", "choose one series' folder, or one file"
+        )
     series = {header.get("SeriesInstanceUID") for header in images.values()}
     if len(series) > 1:
         raise Refusal(
-            f"The folder {folder} holds {len(series)} DICOM series: put one in a folder of its own."
+            "several-series",
+            f"The folder {folder} holds {len(series)} DICOM series",
+            "put one in a folder of its own",
         )
     forms = {(header.Rows, header.Columns, header.get("SamplesPerPixel")) for header in images.values()}
     if len(images) > 1 and (len(forms) > 1 or max(map(frame_count, images.values())) > 1):
-        raise Refusal(f"The folder {folder} holds separate pictures or clips, not slices: choose one file.")
+        raise Refusal(
+            "several-pictures",
+            f"The folder {folder} holds separate pictures or clips, not slices",
+            "choose one file",
+        )
     return images
 
 
@@ -112,7 +132,9 @@ def _frames(file: Path) -> Array:
     try:
         decodable = get_decoder(syntax).is_available
     except NotImplementedError as error:
-        raise Refusal(f"{file.name} is compressed as {syntax.name}: export it uncompressed.") from error
+        raise Refusal(
+            "unread-format", f"{file.name} is compressed as {syntax.name}", "export it uncompressed"
+        ) from error
     if not decodable or (syntax == JPEGExtended12Bit and dataset.BitsStored > 8):  # pillow lacks these JPEGs
         with quiet_itk() as sitk:
             return sitk.GetArrayFromImage(sitk.ReadImage(str(file), imageIO="GDCMImageIO")).reshape(shape)

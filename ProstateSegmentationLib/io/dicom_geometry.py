@@ -98,7 +98,7 @@ def _stack(frames: _Frames) -> tuple[Kind | None, Array, Array]:
             step = (positions[along[-1]] - positions[along[0]]) / (len(frames) - 1)
             return "volume", along, homogeneous(np.column_stack([*axes[:2], step]), positions[along[0]])
         if not timed:
-            raise Refusal(f"The DICOM slices {fault}.")
+            raise fault
     kind = "cine" if timed else _unplaced_kind(frames, gap_mm)
     axes[2] *= gap_mm if kind == "volume" else 1
     return kind, order, homogeneous(axes.T, positions[order[0]])
@@ -137,17 +137,27 @@ def _positions(frames: _Frames, normal: Array) -> Array:
     return max(stated, key=lambda positions: bool(np.ptp(positions, axis=0).max() > 1e-3))
 
 
-def _irregular(positions: Array, cosines: Array, normal: Array) -> str | None:
-    """Why sorted slices are no grid, and the remedy."""
+def _irregular(positions: Array, cosines: Array, normal: Array) -> Refusal | None:
+    """Why sorted slices are no grid."""
     if np.ptp(cosines, axis=0).max() > 0.01:
-        return "are not parallel: reconstruct a volume from them first, or choose one file"
+        return Refusal(
+            "not-parallel",
+            "The DICOM slices are not parallel",
+            "reconstruct a volume from them first, or choose one file",
+        )
     gaps = np.diff(positions @ normal)
     if abs(gaps).min() < 1e-3:
-        return "repeat their positions, as several volumes do: export one volume"
+        return Refusal(
+            "several-volumes",
+            "The DICOM slices repeat their positions, as several volumes do",
+            "export one volume",
+        )
     even = np.linspace(positions[0], positions[-1], len(positions))
     if abs(positions - even).max() > _UNEVEN * abs(gaps.mean()):
-        return (
-            f"are unevenly spaced, {abs(gaps).min():.3g} to {abs(gaps).max():.3g} mm apart, as if some were "
-            "missing: copy the whole series again, or resample it"
+        return Refusal(
+            "missing-slices",
+            f"The DICOM slices are unevenly spaced, {abs(gaps).min():.3g} to {abs(gaps).max():.3g} mm apart, "
+            "as if some were missing",
+            "copy the whole series again, or resample it",
         )
     return None

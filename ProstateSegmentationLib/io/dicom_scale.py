@@ -7,7 +7,7 @@ import numpy as np
 from pydicom import Dataset
 
 from ..arrays import Array
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal, Remedy
 from .raster import NO_SCALE
 
 ARTEMIS_ORIENTATION = "ILA"
@@ -35,7 +35,11 @@ def screen_scale(headers: Sequence[Dataset], spacings: Array | None) -> tuple[li
     steps = [view.step_mm for header in headers for view in _views(header)[:1]]
     for each in (steps, [] if spacings is None else spacings):
         if len(each) and not np.allclose(each, each[0], rtol=_AGREEING):
-            raise Refusal("The pixel size changes from frame to frame: export frames of one depth setting.")
+            raise Refusal(
+                "changing-scale",
+                "The pixel size changes from frame to frame",
+                "export frames of one depth setting",
+            )
     stated = None if spacings is None else (float(spacings[0][1]), float(spacings[0][0]))  # rows come first
     if not views:
         return (
@@ -101,7 +105,7 @@ def is_artemis(header: Dataset) -> bool:
     return "eigen" in maker or "artemis" in maker or bool(_artemis_creators(header))
 
 
-def artemis_scale(header: Dataset) -> tuple[float, str | None, str | None]:
+def artemis_scale(header: Dataset) -> tuple[float, str | None, Doubt | None]:
     """The side of its cubic voxels in mm; why that is unknown, if it is; and any doubt about it."""
     steps_mm = []
     ratio = header.get("PixelAspectRatio")
@@ -116,9 +120,11 @@ def artemis_scale(header: Dataset) -> tuple[float, str | None, str | None]:
         return 1.0, "The Artemis volume gives no voxel size", None
     if np.allclose(steps_mm, steps_mm[0], rtol=_AGREEING):
         return steps_mm[0], None, None
-    note = (
+    note = Doubt(
+        "two-scales",
         f"The Artemis header gives two voxel sizes, {steps_mm[0]:.3g} and {steps_mm[1]:.3g} mm, and the "
-        "first was used: if that is wrong, give --spacing."
+        "first was used",
+        Remedy.SPACING,
     )
     return steps_mm[0], None, note
 

@@ -59,13 +59,19 @@ def _read_with_text_header(reader: Any, path: Path) -> Raster:
     header = text_header(path)
     data = data_file(path, header)
     if header.get("encoding", "").startswith("bz"):
-        raise Refusal(f"{path.name} is packed with bzip2, which cannot be read: save it with gzip.")
+        raise Refusal(
+            "unread-format", f"{path.name} is packed with bzip2, which cannot be read", "save it with gzip"
+        )
     metadata = _metadata(reader, path)
     check_meta_stream(data, header)
     array, linear, origin = _contents(reader)
     raster = _arranged(array, linear * unit_mm(header), origin * unit_mm(header), metadata)
-    scaled = scaled_axes(header) >= (3 if raster.kind == "volume" and len(raster.array) > 1 else 2)
-    return replace(raster, sources=tuple(dict.fromkeys([path, data])), unscaled=None if scaled else NO_SCALE)
+    return replace(
+        raster,
+        sources=tuple(dict.fromkeys([path, data])),
+        unscaled=None if scaled_axes(header) >= 2 else NO_SCALE,
+        stepless=scaled_axes(header) < 3 and raster.kind == "volume" and len(raster.array) > 1,
+    )
 
 
 def _metadata(reader: Any, path: Path) -> dict[str, str]:
@@ -76,8 +82,10 @@ def _metadata(reader: Any, path: Path) -> dict[str, str]:
     except RuntimeError as error:
         if "domain axes" in str(error):
             raise Refusal(
+                "unread-format",
                 f"{path.name} does not have one spatial axis for each dimension of its space, which cannot "
-                "be read from NRRD: give a plane a third axis of one slice, and each axis its kind."
+                "be read from NRRD",
+                "give a plane a third axis of one slice, and each axis its kind",
             ) from error
         raise
     channels = reader.GetNumberOfComponents()

@@ -17,7 +17,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..card import Card, Model
-from ..doubts import Refusal
+from ..doubts import Refusal, Remedy
 from .atomic import atomic_path
 
 FORMAT_VERSION = 2
@@ -52,7 +52,9 @@ def read_card(path: str | Path) -> tuple[str, Card]:
 
 def _existing(path: str | Path) -> Path:
     if not Path(path).is_file():
-        raise Refusal(f"There is no model file at {path}: check the path, or use the bundled model.")
+        raise Refusal(
+            "no-model", f"There is no model file at {path}", "check the path, or use the bundled model"
+        )
     return Path(path)
 
 
@@ -61,8 +63,9 @@ def _load(kind: Any, path: Path, *_file_state: int) -> Any:
     def build(header: dict[str, Any], arrays: Any) -> Any:
         if header["method"] != kind.method:
             raise Refusal(
-                f"{path.name} is a model for the {header['method']} method, not for {kind.method}: "
-                f"use --method {header['method']}, or another model."
+                "other-method",
+                f"{path.name} is a model for the {header['method']} method, not for {kind.method}",
+                Remedy.MODEL,
             )
         loaded = {name: arrays[name] for name in header["shapes"]}
         for name, array in loaded.items():
@@ -82,8 +85,10 @@ def _read(path: Path, take: Any) -> Any:
             version = int(arrays["format_version"])
             if version > FORMAT_VERSION:
                 raise Refusal(
+                    "newer-format",
                     f"{path.name} has model format {version}, newer than this release reads "
-                    f"({FORMAT_VERSION}): update ProstateSegmentation."
+                    f"({FORMAT_VERSION})",
+                    "update ProstateSegmentation",
                 )
             return take(json.loads(str(arrays["header"])), arrays)
     except (
@@ -91,7 +96,9 @@ def _read(path: Path, take: Any) -> Any:
         zipfile.BadZipFile, zlib.error,
     ) as error:  # fmt: skip
         raise Refusal(
-            f"{path.name} is damaged or is not a ProstateSegmentation model: copy or train it again."
+            "bad-model",
+            f"{path.name} is damaged or is not a ProstateSegmentation model",
+            "copy or train it again",
         ) from error
 
 

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, unit
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal, Remedy
 from .raster import NO_SCALE, Raster, check_size
 
 _HEADER_BYTES, _PIXDIM_OFFSET = 352, 80
@@ -55,7 +55,7 @@ def as_stored(raster: Raster, copy: Path) -> Raster:
     pixdim = abs(np.fromfile(copy, f"{_byte_order(copy)}f4", 3, offset=_PIXDIM_OFFSET))[axes]
     if int(raster.metadata["sform_code"]) > 0:
         return _with_sform(raster, np.where(pixdim > 0, pixdim, 1), axes)
-    return raster if (pixdim > 0).all() else replace(raster, unscaled=NO_SCALE)
+    return replace(raster, unscaled=None if pixdim[:2].all() else NO_SCALE, stepless=not pixdim[2:].all())
 
 
 def restore_missing_values(array: Array, copy: Path, metadata: dict[str, str]) -> None:
@@ -86,9 +86,11 @@ def _with_sform(raster: Raster, pixdim: Array, axes: Array) -> Raster:
         placeholder = (pixdim[differing] == 1).all()
         steps *= sform / pixdim if placeholder else 1
         shown = [" x ".join(f"{step:.3g}" for step in each) for each in (pixdim, sform)]
-        note = (
+        note = Doubt(
+            "two-scales",
             f"The NIfTI header's pixdim ({shown[0]}) and sform ({shown[1]}) disagree on the voxel spacing, "
-            f"and {'the sform' if placeholder else 'pixdim'} was used: if that is wrong, give --spacing."
+            f"and {'the sform' if placeholder else 'pixdim'} was used",
+            Remedy.SPACING,
         )
     return replace(raster, index_to_lps=index_to_lps, scale_note=note)
 
@@ -105,7 +107,9 @@ def _stated_bytes(path: Path) -> int:
     except RuntimeError as error:
         with path.open("rb") as file:
             if file.read(7).endswith(b"n+2"):
-                raise Refusal("NIfTI-2 cannot be read: save the scan as NIfTI-1 or NRRD.") from error
+                raise Refusal(
+                    "unread-format", "NIfTI-2 cannot be read", "save the scan as NIfTI-1 or NRRD"
+                ) from error
         return 0
     check_size(reader.GetSize())
     length = int(reader.GetMetaData("bitpix")) // 8

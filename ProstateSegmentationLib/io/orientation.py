@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array, unit
-from ..doubts import Refusal
+from ..arrays import Array, nearest_rotation, unit
+from ..doubts import Refusal, Remedy
 
 _DIRECTIONS = dict(zip("LPSRAI", np.vstack([np.eye(3), -np.eye(3)]), strict=True))
 
@@ -24,9 +24,9 @@ def to_patient_of(code: str, index_to_lps: Array, file_axes: Sequence[int], flat
             patient[:, 2] = np.cross(patient[:, 0], patient[:, 1])
     if not np.linalg.det(patient):
         raise Refusal(
-            f"{code!r} is not an orientation: give --orientation one letter for each axis of the file, the "
-            f"direction in which it runs (L or R, P or A, S or I), such as {'LP' if flat else 'LPS'}.",
-            "orientation",
+            "bad-orientation",
+            f"{code!r} is not an orientation, which is one letter for each axis of the file, the direction "
+            f"in which it runs (L or R, P or A, S or I), such as {'LP' if flat else 'LPS'}",
+            Remedy.ORIENTATION,
         )
-    left, _, right = np.linalg.svd(patient @ unit(index_to_lps[:3, :3].T))  # orthogonal on a sheared grid too
-    return left @ right
+    return nearest_rotation(patient @ unit(index_to_lps[:3, :3].T))  # orthogonal on a sheared grid too

@@ -23,10 +23,14 @@ def read_picture(path: Path) -> Raster:
     try:
         picture = Image.open(path, formats=_FORMATS)
     except Image.DecompressionBombError as error:
-        raise Refusal(f"{path.name} is too large, beyond the size limit for pictures: crop it.") from error
+        raise Refusal(
+            "too-large", f"{path.name} is too large, beyond the size limit for pictures", "crop it"
+        ) from error
     except UnidentifiedImageError as error:
         raise Refusal(
-            f"{path.name} is corrupt, or is no picture of at most 32 bits a channel: export it again."
+            "corrupt",
+            f"{path.name} is corrupt, or is no picture of at most 32 bits a channel",
+            "export it again",
         ) from error
     with picture:
         count = getattr(picture, "n_frames", 1) if picture.format in ("TIFF", "PNG") else 1

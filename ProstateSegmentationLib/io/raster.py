@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..arrays import Array
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal
 from ..scan import Kind, Region
 
 MAX_VOXELS = 1024**3
@@ -23,6 +23,7 @@ class Raster:
     kind: what k is, if there are several; None where the file does not say whether space or time.
     colour: whether the channels are grey or red, green and blue, with or without opacity.
     unscaled: why the pixel size is unknown, if it is.
+    stepless: whether the file is a volume that leaves out the distance between its slices.
     scale_note: a doubt about the pixel size, which the user's own figure settles.
     orientation: a vendor's convention, as a code.
     The rest is as in ``Scan``.
@@ -33,18 +34,20 @@ class Raster:
     kind: Kind | None
     colour: bool = False
     unscaled: str | None = None
-    scale_note: str | None = None
+    stepless: bool = False
+    scale_note: Doubt | None = None
     orientation: str | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Doubt, ...] = ()
     sources: tuple[Path, ...] = ()
     regions: tuple[Region, ...] = ()
     file_axes: tuple[int, ...] | None = None
+    patient_id: str | None = field(default=None, repr=False)
     metadata: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def scaled(self) -> bool:
-        """Whether the file gives the pixel size."""
-        return self.unscaled is None
+        """Whether the file gives the step along every axis."""
+        return self.unscaled is None and not self.stepless
 
 
 def check_size(counts: Iterable[int]) -> None:
@@ -53,8 +56,9 @@ def check_size(counts: Iterable[int]) -> None:
     if math.prod(counts) > MAX_VOXELS:
         shown = " x ".join(str(count) for count in counts if count != 1)
         raise Refusal(
-            f"The image is too large: its {shown} voxels are beyond the size limit of 1024^3. "
-            "Crop or resample it."
+            "too-large",
+            f"The image is too large, as its {shown} voxels are beyond the size limit of 1024^3",
+            "crop or resample it",
         )
 
 

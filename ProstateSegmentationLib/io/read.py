@@ -18,7 +18,12 @@ _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
 
 
 def read_scan(
-    path: str | Path, spacing: Point | None = None, orientation: str | None = None, *, cine: bool = False
+    path: str | Path,
+    spacing: Point | None = None,
+    orientation: str | None = None,
+    *,
+    cine: bool = False,
+    slice_step_mm: float | None = None,
 ) -> Scan:
     """Read an image, a volume or a cine: NRRD, NIfTI, MetaImage, PNG, JPEG, TIFF, BMP or DICOM.
 
@@ -26,9 +31,16 @@ def read_scan(
     spacing: the pixel size (x, y) or (x, y, z) in mm, in place of the file's.
     orientation: the direction in which each axis of the file runs, such as "LPS", in place of the file's.
     cine: the frames are moments, though the file does not say so.
+    slice_step_mm: the frames are parallel slices this far apart, whatever the file says: a volume.
+
+    >>> read_scan("stepper-sweep.dcm", slice_step_mm=5).pixels.shape
+    (12, 480, 640)
     """
+    if cine and slice_step_mm is not None:
+        raise Refusal("cine-with-step", "A cine has no distance between its frames", "give one of the two")
     raster = read_raster(path)
-    return scan_from_raster(replace(raster, kind="cine") if cine else raster, spacing, orientation)
+    raster = replace(raster, kind="cine") if cine else raster
+    return scan_from_raster(raster, spacing, orientation, slice_step_mm)
 
 
 def read_raster(path: str | Path) -> Raster:
@@ -40,15 +52,20 @@ def read_raster(path: str | Path) -> Raster:
     except Refusal:
         raise
     except PermissionError as error:
-        raise Refusal(f"You may not read {error.filename}: check its permissions.") from error
+        raise Refusal(
+            "no-permission", f"You may not read {error.filename}", "check its permissions"
+        ) from error
     except MemoryError as error:
-        raise Refusal(f"{path.name} does not fit in this computer's memory: crop or resample it.") from error
+        raise Refusal(
+            "too-large", f"{path.name} does not fit in this computer's memory", "crop or resample it"
+        ) from error
     except Exception as error:  # the parsers meet damage with errors of every type
         if isinstance(error, OSError) and error.errno in _NOT_THERE:
-            raise Refusal(f"There is no file {error.filename}: check the path.") from error
+            raise Refusal("no-file", f"There is no file {error.filename}", "check the path") from error
         raise Refusal(
-            f"{path.name} cannot be read, as it is truncated, corrupt or not the format that its name says: "
-            "copy or export it again."
+            "corrupt",
+            f"{path.name} is truncated, corrupt or not the format that its name says",
+            "copy or export it again",
         ) from error
 
 

@@ -1,11 +1,12 @@
 """Whether a pixel size can be believed. A wrong one gives a plausible, wrong volume."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from ..arrays import Array, Point
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal, Remedy
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class ScaleLimits:
 LIMITS = ScaleLimits()
 
 
-def scale_refusal(cause: str, dimensions: int) -> Refusal:
-    """The cause, with the remedy for a picture or a volume."""
-    return Refusal(f"{cause}: give the size in mm with --spacing {'X Y Z'[: 2 * dimensions - 1]}.", "spacing")
+def scale_refusal(cause: str) -> Refusal:
+    """For a pixel size that is missing, or cannot be believed."""
+    return Refusal("no-scale", cause, Remedy.SPACING)
 
 
 def checked_spacing(spacing: Point) -> Array:
@@ -35,36 +36,44 @@ def checked_spacing(spacing: Point) -> Array:
     except (TypeError, ValueError):
         steps = np.empty(0)
     if steps.shape not in ((2,), (3,)) or not (np.isfinite(steps) & (steps > 0)).all():
-        raise Refusal(
-            "That is not a pixel size: give --spacing two or three positive numbers in mm.", "spacing"
-        )
+        raise Refusal("bad-spacing", "A pixel size is two or three positive numbers in mm", Remedy.SPACING)
     return steps
 
 
-def check_scale(steps_mm: Array, counts: Array, stated: bool) -> str | None:
+def checked_step(step_mm: float) -> float:
+    """A user's distance between slices, as a positive number."""
+    if not isinstance(step_mm, Real) or not 0 < step_mm < np.inf:
+        raise Refusal("bad-step", "The distance between slices is a positive number in mm", Remedy.SLICE_STEP)
+    return float(step_mm)
+
+
+def check_scale(steps_mm: Array, counts: Array, stated: Array) -> Doubt | None:
     """Refuse steps along a scan's two or three axes that no scanner has, and return any lesser doubt.
 
-    ``stated``: the steps are the user's, not the file's.
+    stated: for each axis, whether its step is the user's, and not the file's.
     """
     extents_mm = steps_mm * counts
     flat = len(steps_mm) == 2
-    largest_mm = LIMITS.largest_stated_picture_mm if stated and flat else LIMITS.largest_mm
-    placeholder = not stated and (extents_mm[abs(steps_mm - 1) < 1e-4] > LIMITS.largest_at_1_mm).any()
+    largest_mm = LIMITS.largest_stated_picture_mm if stated.all() and flat else LIMITS.largest_mm
+    unit = ~stated & (abs(steps_mm - 1) < 1e-4)
     dots = 25.4 / steps_mm[:2, None] / LIMITS.print_dpi
-    if placeholder:
+    if (guilty := unit & (extents_mm > LIMITS.largest_at_1_mm)).any():
         fault = "looks like a placeholder, as it makes the image {} mm, far too large"
-    elif not stated and (abs(dots - 1) < 2e-4).all(axis=0).any():
+    elif (guilty := ~stated).any() and guilty[0] and (abs(dots - 1) < 2e-4).all(axis=0).any():
         fault = f"is a print resolution ({25.4 / steps_mm[0]:.0f} dpi), not a scale"
-    elif extents_mm.max() > largest_mm:
+    elif (guilty := extents_mm > largest_mm).any():
         fault = "makes the image {} mm, far too large for a transrectal scan"
-    elif np.sort(extents_mm)[-2] < LIMITS.smallest_mm:
+    elif (guilty := extents_mm < LIMITS.smallest_mm).sum() > len(steps_mm) - 2:
         fault = "makes the image {} mm, too small to hold a prostate"
-    elif not stated and (abs(steps_mm - 1) < 1e-4).all() and extents_mm.max() > LIMITS.usual_at_1_mm:
-        return (
-            f"The pixel size of exactly 1 mm may be a placeholder, as it makes the image "
-            f"{extents_mm.max():.0f} mm across: confirm or correct it with --spacing."
+    elif unit[:2].all() and (unit | stated).all() and extents_mm[unit].max() > LIMITS.usual_at_1_mm:
+        return Doubt(
+            "placeholder-scale",
+            "The pixel size of exactly 1 mm may be a placeholder, as it makes the image "
+            f"{extents_mm[unit].max():.0f} mm across",
+            Remedy.SPACING,
         )
     else:
         return None
     steps, extents = (" x ".join(f"{value:.4g}" for value in values) for values in (steps_mm, extents_mm))
-    raise scale_refusal(f"A pixel size of {steps} mm {fault.format(extents)}", len(steps_mm))
+    cause = f"A pixel size of {steps} mm {fault.format(extents)}"
+    raise scale_refusal(cause) if guilty[:2].any() else Refusal("no-step", cause, Remedy.SLICE_STEP)

@@ -66,7 +66,7 @@ def test_slices_with_only_a_thickness_need_the_users_spacing(tmp_path):
     datasets = [
         dataset(plane, InstanceNumber=k, SliceThickness=1, **SPACED) for k, plane in enumerate(PIXELS)
     ]
-    with pytest.raises(Refusal, match="--spacing X Y Z"):
+    with pytest.raises(Refusal, match="slices or moments"):
         read_scan(save_series(datasets, tmp_path))
     assert_is_the_volume(read_scan(tmp_path, (0.5, 0.6, 5)), np.diag([0.5, 0.6, 5, 1]))
 
@@ -185,7 +185,7 @@ def test_monochrome1_is_inverted(read, kind, bits):
 
 def test_another_modality_is_said(read):
     (note,) = read(dataset(PIXELS[0], Modality="MR", **SPACED), (0.5, 0.5)).notes
-    assert "MR, not ultrasound" in note
+    assert "MR, not ultrasound" in note.cause
 
 
 def screen(*regions, **attributes):
@@ -217,8 +217,9 @@ def test_a_doppler_trace_and_a_colour_box_are_no_views_of_their_own(read):
     ],
 )
 def test_an_unknown_scale_asks_for_spacing(read, made, cause):
-    with pytest.raises(Refusal, match=f"{cause}.*--spacing"):
+    with pytest.raises(Refusal, match=cause) as refusal:
         read(made)
+    assert refusal.value.remedy == "spacing"
     assert read(made, (0.5, 0.5, 0.5)).spacing_mm[0] == 0.5
 
 
@@ -252,7 +253,7 @@ def test_artemis_aspect_ratio_comes_first_and_a_disagreement_is_said(read):
     assert read(artemis(PIXELS, 450, 0.4502)).notes == ()
     scan = read(artemis(PIXELS, 450, 0.6))
     np.testing.assert_allclose(scan.spacing_mm, 0.45)
-    assert "two voxel sizes" in scan.notes[0]
+    assert "two voxel sizes" in scan.notes[0].cause
 
 
 def test_the_users_orientation_beats_the_vendors(read):

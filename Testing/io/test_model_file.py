@@ -79,7 +79,7 @@ def test_a_newer_format_asks_for_an_update(path):
 
 
 def test_a_model_of_the_other_method_names_that_method(path):
-    with pytest.raises(Refusal, match="--method aam"):
+    with pytest.raises(Refusal, match="for the aam method"):
         segment(volume().scan, method="deformable", model=path)
 
 

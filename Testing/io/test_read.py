@@ -89,7 +89,7 @@ def test_a_nifti_with_rounded_or_sheared_axes_keeps_them(tmp_path, shear):
 
 def test_frames_that_the_file_calls_slices_are_a_cine_if_the_user_says_so(tmp_path):
     path = saved(tmp_path / "a.mha", PIXELS, np.eye(4))
-    with pytest.raises(Refusal, match="--cine"):
+    with pytest.raises(Refusal, match="between its slices"):
         read_scan(path, (0.7, 0.8))
     scan = read_scan(path, (0.7, 0.8), cine=True)
     assert (scan.kind, scan.size.tolist()) == ("cine", [50, 40, 1])
@@ -127,7 +127,7 @@ def test_tiff_pages_are_a_cine_or_a_volume_as_the_spacing_says(tmp_path):
     first.save(tmp_path / "a.tif", save_all=True, append_images=[*others, first.resize((5, 4))])
     assert read_scan(tmp_path / "a.tif", (0.7, 0.8)).kind == "cine"
     np.testing.assert_array_equal(read_scan(tmp_path / "a.tif", (0.7, 0.8, 0.9)).pixels, PIXELS)
-    with pytest.raises(Refusal, match=r"slices or moments.*--spacing"):
+    with pytest.raises(Refusal, match="slices or moments"):
         read_scan(tmp_path / "a.tif")
 
 
@@ -187,7 +187,7 @@ def test_a_padding_value_or_white_far_beyond_the_echoes_is_brought_to_their_rang
         (PIXELS[0, :2], GRID, "too small"),
         (PIXELS, GRID * np.nan, "not numbers"),
         (PIXELS, GRID[:, [0, 0, 2, 3]], "parallel"),
-        (PIXELS, None, "--spacing X Y Z"),
+        (PIXELS, None, "no pixel size"),
         (np.broadcast_to(np.uint8(0), (1025, 1024, 1024)), GRID, "size limit"),
     ],
 )
@@ -211,6 +211,6 @@ def test_a_picture_takes_two_letters_or_three(code):
 
 @pytest.mark.parametrize("code", ["LP", "LRS", "XYZ", "LPSI", ""])
 def test_a_code_that_names_no_three_directions_is_refused(code):
-    with pytest.raises(Refusal, match="--orientation") as refusal:
+    with pytest.raises(Refusal, match="not an orientation") as refusal:
         scan_from_array(PIXELS, GRID, orientation=code)
     assert refusal.value.remedy == "orientation"

@@ -13,10 +13,10 @@ PICTURE = np.zeros((480, 640), np.uint8)
 VOLUME = np.zeros((60, 70, 80), np.uint8)
 
 
-def assert_asks_for_spacing(path, cause, spacing=None):
-    with pytest.raises(Refusal, match=f"{cause}.*--spacing") as refusal:
+def assert_asks_for_spacing(path, cause, spacing=None, remedy="spacing"):
+    with pytest.raises(Refusal, match=cause) as refusal:
         read_scan(path, spacing)
-    assert refusal.value.remedy == "spacing"
+    assert refusal.value.remedy == remedy
 
 
 @pytest.mark.parametrize("ending", [".jpg", ".png", ".tif", ".bmp"])
@@ -52,7 +52,7 @@ def test_a_volume_of_plausible_size_keeps_its_scale_even_at_1_mm(tmp_path, steps
 def test_a_volume_that_is_large_at_1_mm_but_not_impossible_is_doubted(tmp_path):
     path = saved(tmp_path / "a.nrrd", np.zeros((81, 88, 118), np.uint8), np.eye(4))
     (note,) = read_scan(path).notes
-    assert "placeholder" in note
+    assert note.code == "placeholder-scale"
     assert read_scan(path, (1, 1, 1)).notes == ()
 
 
@@ -62,7 +62,7 @@ def test_a_header_without_spacing_is_not_read_as_1_mm(tmp_path):
     header = b"NDims = 3\nDimSize = 80 70 60\nElementType = MET_UCHAR\nElementDataFile = LOCAL\n"
     (tmp_path / "a.mha").write_bytes(header + VOLUME.tobytes())
     assert_asks_for_spacing(tmp_path / "a.mha", "no pixel size")
-    assert_asks_for_spacing(tmp_path / "a.mha", "between its slices", spacing=(0.5, 0.5))
+    assert_asks_for_spacing(tmp_path / "a.mha", "between its slices", (0.5, 0.5), "slice-step")
 
 
 def test_stated_units_are_converted_to_mm(tmp_path):
@@ -97,7 +97,7 @@ def test_pixdim_against_sform_is_said_and_the_placeholder_loses(tmp_path, pixdim
     scan = read_scan(tmp_path / "a.nii")
     np.testing.assert_allclose(scan.spacing_mm, used, rtol=1e-6)
     (note,) = scan.notes
-    assert all(word in note for word in ("pixdim", "sform", "--spacing"))
+    assert "pixdim" in note.cause and "sform" in note.cause and note.remedy == "spacing"
     assert read_scan(tmp_path / "a.nii", (0.6,) * 3).notes == ()
 
 
@@ -107,7 +107,8 @@ def test_a_slice_spacing_that_the_header_leaves_out_is_not_read_as_1_mm(tmp_path
     nifti[80:92] = np.float32([0.5, 0.5, 0]).tobytes()
     (tmp_path / "a.nii").write_bytes(nifti)
     for name in ("a.nrrd", "a.nii"):
-        assert_asks_for_spacing(tmp_path / name, "no pixel size")
+        assert_asks_for_spacing(tmp_path / name, "between its slices", remedy="slice-step")
+        np.testing.assert_allclose(read_scan(tmp_path / name, slice_step_mm=2).spacing_mm, [0.5, 0.5, 2])
         np.testing.assert_allclose(read_scan(tmp_path / name, (0.5, 0.5, 2)).spacing_mm, [0.5, 0.5, 2])
 
 

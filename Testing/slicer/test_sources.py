@@ -241,7 +241,7 @@ def test_a_cropped_node_of_a_file_without_a_scale_is_refused_too(logic, picture)
     Image.open(picture).save(picture.with_suffix(".tif"), dpi=(101.6, 101.6))
     volume.AddDefaultStorageNode()
     volume.GetStorageNode().SetFileName(str(picture.with_suffix(".tif")))
-    with pytest.raises(psl.Refusal, match="--spacing"):
+    with pytest.raises(psl.Refusal, match="pixel spacing"):
         logic.segment(volume)
 
 

@@ -83,14 +83,14 @@ class CalibrationSection(PanelSection):
     def _applyRuler(self) -> None:
         lengthMm = typedNumber(self.ui.rulerEdit.text)
         if not lengthMm:
-            raise Refusal(_("The line's true length is missing: type it in mm."))
+            raise Refusal("no-length", _("The line's true length is missing"), _("type it in mm"))
         self.logic.setScaleFromLine(self.case.volume, self.case.node("ruler"), lengthMm)
         self._scaled()
 
     def _applySpacing(self) -> None:
         across, down, through = (typedNumber(field.text) for field in self._fields)
         if not across:
-            raise Refusal(_("The pixel size is missing: type it in mm."))
+            raise Refusal("bad-spacing", _("The pixel size is missing"), _("type it in mm"))
         steps = [across, across if down is None else down] + ([] if through is None else [through])
         if len(steps) == 3 and self._mayBeVolume():
             self.panel.image.reload(steps)
