@@ -29,16 +29,19 @@ def simulate_volume(
     clear: bool = False,
 ) -> LabelledScan:
     """A 3D scan. ``clear`` gives good image quality, with the whole gland in view."""
-    gland, probe, scanner = _examination(seed, geometry, volume_ml, clear, planar=False)
+    gland, probe, scanner = _examination(seed, geometry, volume_ml, clear, None)
     rng = scanner.stream(10)
     if spacing_mm is None:
         pixel_mm = rng.uniform(0.6, 0.8)
         stack = scanner.geometry == "stepper" and not clear
-        spacing_mm = (pixel_mm, pixel_mm, rng.choice([1, 1, 2, 2.5, 3, 5]) if stack else 0.8)
+        spacing_mm = (pixel_mm, pixel_mm, rng.choice([1, 1, 1, 2, 2.5, 3, 5, 5]) if stack else 0.8)
     # An end-fire volume is stored along the probe, which tilts the patient in it.
     axes = probe.axes if probe.cone else np.eye(3)
     grid, shape = _grid(gland, probe, scanner, axes, np.array(spacing_mm, float), size)
     pixels, mask = _image(gland, probe, scanner, grid, shape, min(spacing_mm), 0)
+    if size is None and not clear and rng.uniform() < 0.15:  # exported with blank slices at its ends
+        blank = [rng.integers(1, 6, 2), (0, 0), (0, 0)]
+        pixels, mask = np.pad(pixels, blank), np.pad(mask, blank)
     return LabelledScan(Scan(pixels, np.diag([*spacing_mm, 1.0]), "volume"), mask)
 
 
@@ -59,22 +62,25 @@ def simulate_cine(
     """
     if plane not in ("axial", "sagittal"):
         raise Refusal(f"There is no plane {plane!r}: choose axial or sagittal.")
-    gland, probe, scanner = _examination(seed, geometry, volume_ml, clear, planar=plane == "axial")
+    gland, probe, scanner = _examination(seed, geometry, volume_ml, clear, plane)
     rng = scanner.stream(11)
     drawn_mm, annotated = float(np.exp(rng.uniform(np.log(0.1), np.log(0.8)))), rng.uniform() < 0.3
     pixel_mm = pixel_mm or drawn_mm
-    normal = 2 if plane == "axial" else 0
-    axes = np.eye(3) if plane == "axial" else np.array([[0.0, 0, 1], [0, 1, 0], [-1, 0, 0]])
+    axes = np.eye(3) if clear else probe.upright_axes
+    if plane == "sagittal":
+        axes = axes @ np.array([[0.0, 0, 1], [0, 1, 0], [-1, 0, 0]])
     grid, shape = _grid(
         gland, probe, scanner, axes, np.full(3, pixel_mm), None if size is None else (*size, 1)
     )
-    low, high = gland.bounds_lps[:, normal]
-    middle = gland.center_lps[normal]
+    normal = np.linalg.inv(axes)[2]
+    heights, rim = gland.cloud_lps @ normal, 0.05 * gland.radii_mm[2 if plane == "axial" else 0]
+    low, middle, high = heights.min() - rim, heights.mean(), heights.max() + rim
     frames, masks = [], []
     for moment, level in enumerate(levels):
-        grid[normal, 3] = middle + level * (high - middle if level > 0 else middle - low)
+        height = middle + level * (high - middle if level > 0 else middle - low)
+        grid[:3, 3] += axes[:, 2] * (height - normal @ grid[:3, 3])
         (pixels,), (mask,) = _image(
-            gland, probe.reaching(grid[2, 3]), scanner, grid, (1, *shape[1:]), pixel_mm, moment
+            gland, probe.reaching(grid[:3, 3]), scanner, grid, (1, *shape[1:]), pixel_mm, moment
         )
         if annotated and not clear:
             pixels[annotation_mask(scanner.stream(12), mask, pixel_mm)] = 255
@@ -116,14 +122,15 @@ def simulated_cases(seeds: Iterable[int]) -> list[Case]:
 
 
 def _examination(
-    seed: int, geometry: str | None, volume_ml: float | None, clear: bool, planar: bool
+    seed: int, geometry: str | None, volume_ml: float | None, clear: bool, plane: str | None
 ) -> tuple[Gland, Probe, Scanner]:
     geometry = geometry or str(np.random.default_rng([seed, 5]).choice(GEOMETRIES, p=[0.5, 0.2, 0.3]))
     if geometry not in GEOMETRIES:
         raise Refusal(f"There is no geometry {geometry!r}: choose one of {', '.join(GEOMETRIES)}.")
-    gland = _gland(seed, volume_ml)
-    scanner = Scanner(seed, geometry, clear)
-    return gland, Probe.random(scanner.stream(13), gland, geometry, planar, clear), scanner
+    pressed_by = "side" if geometry != "end-fire" else "moving tip" if plane == "axial" else "tip"
+    gland = _gland(seed, volume_ml, None if clear else pressed_by)
+    scanner = Scanner(seed, geometry, clear, plane)
+    return gland, Probe.random(scanner.stream(13), gland, geometry, plane, clear), scanner
 
 
 def _grid(
@@ -131,11 +138,17 @@ def _grid(
 ) -> tuple[Array, tuple[int, ...]]:
     """Index-to-LPS and array shape of a grid along those axes: round the gland, cropped as scanners do."""
     rng = scanner.stream(14)
-    cloud, view = gland.cloud_lps @ axes, probe.outline_lps @ axes
+    to_grid = np.linalg.inv(axes).T
+    cloud, view = gland.cloud_lps @ to_grid, probe.outline_lps @ to_grid
     margins = rng.uniform(8 if scanner.clear else 4, 34, (2, 3))
+    probe_row = (probe.origin_lps @ to_grid)[1] - rng.uniform(-4, 8)
+    if not scanner.clear and rng.uniform() < (0.4 if scanner.geometry == "stepper" else 0.15):
+        margins[:, :2], probe_row = rng.uniform(3, 15, (2, 2)), -np.inf  # a box that may show no fan or probe
+    if not scanner.clear and rng.uniform() < (0.4 if scanner.geometry == "stepper" else 0.1):
+        margins[:, 2] = rng.uniform(0, 5, 2)  # a study often starts at the base and stops at the apex
     low = np.maximum(view.min(axis=0), cloud.min(axis=0) - margins[0])
     high = np.minimum(view.max(axis=0), cloud.max(axis=0) + margins[1])
-    high[1] = max(high[1], probe.origin_lps @ axes[:, 1] - rng.uniform(-4, 8))
+    high[1] = max(high[1], probe_row)
     if size is None:
         counts = np.floor((high - low) / spacing_mm).astype(int) + 1
     else:

@@ -41,7 +41,7 @@ def test_glands_span_what_clinics_see():
 @pytest.mark.parametrize("geometry", GEOMETRIES)
 def test_beam_coordinates_are_the_inverse_of_positions(geometry):
     gland = Gland.random(SEED)
-    probe = Probe.random(np.random.default_rng(0), gland, geometry, planar=False, whole=True)
+    probe = Probe.random(np.random.default_rng(0), gland, geometry, plane=None, whole=True)
     beams = probe.beam_coordinates(gland.cloud_lps.T)
     np.testing.assert_allclose(probe.points(*beams).T, gland.cloud_lps, atol=1e-3)
     assert probe.sees(beams).mean() > 0.99
