@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array
-from .scan import Scan
+from .scan import Kind, Scan
 
 Progress = Callable[[float, str], None]
 """Told the share done, from 0 to 1, and what is under way."""
@@ -32,8 +32,13 @@ class LabelledScan:
 
 @dataclass(frozen=True)
 class Case:
-    """A labelled scan that is loaded only when needed. ``load`` can be pickled, for worker processes."""
+    """A labelled scan that is loaded only when needed. ``load`` can be pickled, for worker processes.
+
+    center_lps, kind: the click and the kind of scan, where the list of cases knows them.
+    """
 
     name: str
     patient: str
     load: Callable[[], LabelledScan]
+    center_lps: tuple[float, ...] | None = None
+    kind: Kind | None = None

@@ -10,8 +10,8 @@ from ..doubts import Refusal
 from .arguments import add_method, add_preset, add_scan_options, positive_int
 
 if TYPE_CHECKING:
-    from ..cases import Progress
-    from ..cohort.case import ListedCase, Listing
+    from ..cases import Case, Progress
+    from ..cohort.case import Listing
 
 DEFAULT_FOLDS = 5
 
@@ -56,7 +56,9 @@ def add_training(parser: argparse.ArgumentParser) -> None:
 def training_options(args: argparse.Namespace) -> dict[str, Any]:
     """For ``train`` and ``cross_validate`` alike."""
     if args.folds and not args.cross_validate:
-        raise Refusal("Only cross-validation has folds: add --cross-validate, or leave out --folds.")
+        raise Refusal(
+            "usage", "Only cross-validation has folds", "add --cross-validate, or leave out --folds"
+        )
     return {
         "preset": args.preset or "default",
         "from_scratch": args.from_scratch,
@@ -75,7 +77,7 @@ def listed(args: argparse.Namespace, method: str | None) -> "list[Listing]":
 
 def checked(
     args: argparse.Namespace, method: str | None, progress: "Progress", note: Callable[[str], None]
-) -> "tuple[list[ListedCase], str]":
+) -> "tuple[list[Case], str]":
     """The cases and their method, which is 3D unless one is named or a case is 2D."""
     from ..cohort.read import check_cases
 

@@ -35,13 +35,15 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.evaluate import cross_validate, evaluate, portion
     from ..evaluation.overlays import Gallery
     from ..evaluation.report import FILES, write_report
-    from ..evaluation.summary import as_text
+    from ..evaluation.summary import as_text, coverage_lines
     from ..io.model_file import read_card
     from ..io.write import check_outputs
 
     options = training_options(args)
     if not args.cross_validate and (args.from_scratch or args.texture or args.effort):
-        raise Refusal("--from-scratch, --texture and --effort concern training: add --cross-validate.")
+        raise Refusal(
+            "usage", "--from-scratch, --texture and --effort concern training", "add --cross-validate"
+        )
     check_outputs([args.output / name for name in FILES], [args.cases])
     method, notes, gallery = args.method, list[str](), Gallery()
     if args.model and args.model.is_file():
@@ -65,4 +67,5 @@ def run(args: argparse.Namespace) -> None:
                 progress=scoring, watch=gallery.add,
             )  # fmt: skip
     write_report(evaluation, gallery, args.output, notes)
-    print(as_text(evaluation), *notes, f"Wrote {', '.join(FILES)} in {args.output}.", sep="\n")
+    print(as_text(evaluation), *coverage_lines(evaluation), *notes, sep="\n")
+    print(f"Wrote {', '.join(FILES)} in {args.output}.")

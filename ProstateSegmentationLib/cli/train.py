@@ -17,6 +17,7 @@ from .cohort_arguments import (
 from .progress import progress_bar
 
 _CHECKING = 0.03  # of the progress bar
+_NOTICED = 0.01  # of Dice, in one third of the gland
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,13 +47,13 @@ def run(args: argparse.Namespace) -> None:
         folds = min(args.folds or DEFAULT_FOLDS, patients) if args.cross_validate and patients > 1 else 0
         learning = portion(progress, _CHECKING, 1 - _CHECKING)
         scoring = folds / (folds + 1)
-        dice = None
+        dice, thirds = None, {}
         if folds:
-            dice = cross_validate(
+            evaluation = cross_validate(
                 cases, method, folds=folds, progress=portion(learning, 0, scoring), **options
-            ).mean_dice()
-            if dice["trained"] < dice["bundled"]:
-                notes.append("The bundled model does better on these cases: keep it, or add more cases.")
+            )
+            dice, thirds = evaluation.whole_gland_dice(), evaluation.dice_by_third()
+            notes += _verdict(dice, thirds)
         elif args.cross_validate:
             notes.append("One patient is too few to score the model: add another.")
         model = train(
@@ -62,16 +63,27 @@ def run(args: argparse.Namespace) -> None:
         progress(1.0, "Done")
     if args.json:
         _line("done", model=str(args.output), method=method, card=asdict(model.card), cases=len(cases),
-              patients=patients, dice=dice, notes=notes)  # fmt: skip
+              patients=patients, dice=dice, thirds=thirds, notes=notes)  # fmt: skip
         return
     print(f"Wrote {args.output}: method {method}, trained on {model.card.trained_on}.")
     if dice:
         print(
-            f"Mean Dice over {folds} folds by patient: {dice['trained']:.3f} "
+            f"Mean Dice of the whole gland, over {folds} folds by patient: {dice['trained']:.3f} "
             f"(bundled model {dice['bundled']:.3f}, image-blind baseline {dice['baseline']:.3f})."
         )
+    for third, scores in thirds.items():
+        print(f"  {third}: {scores['trained']:.3f} (bundled model {scores['bundled']:.3f})")
     for note in notes:
         print(note)
+
+
+def _verdict(dice: dict[str, float], thirds: dict[str, dict[str, float]]) -> list[str]:
+    worse = [third for third, scores in thirds.items() if scores["trained"] < scores["bundled"] - _NOTICED]
+    if dice["trained"] < dice["bundled"]:
+        return ["The bundled model does better on these cases: keep it, or add more cases."]
+    return (
+        [f"The bundled model does better at the {' and the '.join(worse)}: add more cases."] if worse else []
+    )
 
 
 def _check_output(path: Path) -> None:
@@ -79,14 +91,16 @@ def _check_output(path: Path) -> None:
     from ..io.write import check_outputs
 
     if path.suffix.lower() != ".npz":
-        raise Refusal(f"{path.name} is no name for a model file: end it with .npz.")
+        raise Refusal("output-format", f"{path.name} is no name for a model file", "end it with .npz")
     check_outputs([path], [])
     if path.exists():
         try:
             read_card(path)
         except Refusal as refusal:
             raise Refusal(
-                f"{path} exists and is not a model that may be replaced: choose another name."
+                "output-exists",
+                f"{path} exists and is not a model that may be replaced",
+                "choose another name",
             ) from refusal
 
 

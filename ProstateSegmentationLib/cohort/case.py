@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Array
-from ..cases import Case, LabelledScan
+from ..cases import LabelledScan
 from ..doubts import Refusal
 from ..io.intake import scan_from_raster
 from ..io.read import read_raster
 from ..pipeline.screen import ScreenView
-from ..scan import Kind, Scan
+from ..scan import Scan
 from .labels import read_label
 
 
@@ -68,14 +68,6 @@ class Listing:
         raster = read_raster(self.image)
         scan = scan_from_raster(raster, self.spacing_mm, self.orientation)
         return replace(scan, to_patient=np.eye(3)) if self.true_axes else scan, raster.index_to_lps
-
-
-@dataclass(frozen=True)
-class ListedCase(Case):
-    """A case that has passed every check, with the click that its list gives, if any."""
-
-    center_lps: tuple[float, ...] | None
-    kind: Kind
 
 
 def stem(path: Path) -> str:

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from ..arrays import Array, transform
+from ..arrays import Array, bounding_box, transform
 from ..doubts import Refusal
-from ..evaluation.metrics import occupied
 from ..io.raster import Raster
 from ..io.read import read_raster
 from ..scan import Scan
@@ -156,10 +155,11 @@ def _flattened(index_to_lps: Array) -> Array:
 
 def _nearest(mask: Array, to_label: Array, shape: tuple[int, ...]) -> Array:
     """The mask at each voxel of another grid, from which ``to_label`` leads to its own (i, j, k)."""
-    box = [occupied(mask, axis) for axis in range(3)]
+    box = bounding_box(mask)
+    assert box
     reverse = [2, 1, 0, 3]
     matrix = to_label[reverse][:, reverse]
     matrix[:3, 3] -= [part.start for part in box]
-    crop = mask[tuple(box)].view(np.uint8)
+    crop = mask[box].view(np.uint8)
     moved = scipy.ndimage.affine_transform(crop, matrix, output_shape=shape, order=0, mode="grid-constant")
     return moved.view(bool)

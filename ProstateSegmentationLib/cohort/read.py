@@ -10,13 +10,13 @@ import numpy as np
 import scipy
 
 from ..arrays import Array, Point
-from ..cases import LabelledScan, Progress
+from ..cases import Case, LabelledScan, Progress
 from ..doubts import Refusal
 from ..evaluation.slices import single_slice
 from ..measure import volume_ml
 from ..pipeline.request import checked_point
 from . import training_set
-from .case import ListedCase, Listing, folded
+from .case import Listing, folded
 from .labels import MOST_STRUCTURES
 from .layouts import patient_in_name, read_folder
 from .table import read_table
@@ -64,7 +64,7 @@ def list_cases(
     ]
 
 
-def read_cases(path: str | Path, method: str | None = None) -> list[ListedCase]:
+def read_cases(path: str | Path, method: str | None = None) -> list[Case]:
     """The checked cases of a table or a folder."""
     return check_cases(list_cases(path, method), method)
 
@@ -75,7 +75,7 @@ def check_cases(
     *,
     progress: Progress = lambda share, task: None,
     note: Callable[[str], None] = lambda sentence: None,
-) -> list[ListedCase]:
+) -> list[Case]:
     """Open every pair of scan and label, one at a time, and refuse once with all that is wrong.
 
     method: also check that this method can use each case.
@@ -90,7 +90,7 @@ def check_cases(
         try:
             labelled = _usable(listing, method)
             load = partial(_load, listing, labelled.scan.to_patient)
-            cases.append(ListedCase(listing.name, "", load, listing.center_lps, labelled.scan.kind))
+            cases.append(Case(listing.name, "", load, listing.center_lps, labelled.scan.kind))
             for sentence in labelled.scan.notes:
                 noted.setdefault(sentence, []).append(listing.name)
             fingerprints.append(training_set.fingerprint(labelled.scan.pixels))

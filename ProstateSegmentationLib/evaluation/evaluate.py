@@ -1,24 +1,22 @@
 """Scoring models on labelled cases, always beside a baseline that never looks at the image."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from .. import measure
-from ..api import segment
 from ..arrays import Array
+from ..card import Model
 from ..cases import Case, LabelledScan, Progress
-from ..doubts import Refusal
-from ..io.model_file import Model
-from ..pipeline.baseline import mean_gland
-from ..pipeline.request import Request, checked_point
+from ..pipeline.request import checked_point
 from ..training import train
 from .folds import patient_folds
-from .metrics import Scores, compare, compare_thirds
+from .metrics import THIRDS, Scores, compare_thirds
+from .score import Scored, score
 from .slices import long_axis, planes
 
 BASELINE = "baseline"
@@ -32,7 +30,7 @@ class Row:
     model: "bundled", "file", "trained" (on the other folds) or ``BASELINE``.
     plane: counts the case's planes in this region, from 1.
     true_size, found_size: of the whole mask, in mL or, in 2D, mm².
-    seconds, confidence, warnings: of the whole fit. A refusal is scored as an empty mask.
+    seconds, confidence, warnings, range_ml, range_holds: of the whole fit, as ``Scored`` has them.
     """
 
     case: str
@@ -47,6 +45,8 @@ class Row:
     seconds: float
     confidence: float
     warnings: tuple[str, ...]
+    range_ml: tuple[float, float] | None
+    range_holds: bool
 
 
 @dataclass
@@ -64,20 +64,32 @@ class Evaluation:
         regions = [region] if region else ["whole", "mid-gland"] if self.method == "aam" else ["whole"]
         return [row for row in self.rows if row.model == model and row.region in regions]
 
-    def mean_dice(self) -> dict[str, float]:
-        """Each model's headline figure."""
-        return {name: float(np.mean([row.scores.dice for row in self.select(name)])) for name in self.models}
+    def mean_dice(self, region: str | None = None) -> dict[str, float]:
+        """Each model's figure in that region; by default its headline."""
+        return {
+            name: float(np.mean([row.scores.dice for row in self.select(name, region)]))
+            for name in self.models
+        }
+
+    def dice_by_third(self) -> dict[str, dict[str, float]]:
+        """``mean_dice`` of base, mid-gland and apex. Pictures and cines have none."""
+        return {third: self.mean_dice(third) for third in THIRDS[::-1] if self.select(BASELINE, third)}
+
+    def whole_gland_dice(self) -> dict[str, float]:
+        """As ``mean_dice``, but slices of a volume count from every third alike, and every case once."""
+        if self.method != "aam":
+            return self.mean_dice()
+        found: dict[str, dict[str, dict[str, list[float]]]] = {name: {} for name in self.models}
+        for row in self.rows:
+            found[row.model].setdefault(row.case, {}).setdefault(row.region, []).append(row.scores.dice)
+        return {
+            name: fmean(fmean(map(fmean, regions.values())) for regions in cases.values())
+            for name, cases in found.items()
+        }
 
 
 Watcher = Callable[[Row, LabelledScan, Mapping[str, Array]], None]
 """Shown the subject's row for each scan or plane, the truth, and every model's mask."""
-
-
-class _Fit(NamedTuple):
-    mask: Array
-    seconds: float
-    confidence: float
-    warnings: tuple[str, ...]
 
 
 def evaluate(
@@ -150,9 +162,10 @@ def _score(
             fits = _fit_all(evaluation, models, truth, center_lps)
             rows = [
                 Row(case.name, case.patient, fold, name, part, plane, scores, _size(truth, truth.mask),
-                    _size(truth, fit.mask), fit.seconds, fit.confidence, fit.warnings)
+                    _size(truth, fit.mask), fit.seconds, np.nan if name == BASELINE else fit.confidence,
+                    () if name == BASELINE else tuple(fit.warnings), fit.range_ml, fit.range_holds)
                 for name, fit in fits.items()
-                for part, scores in _compare(truth, fit.mask, region).items()
+                for part, scores in _compare(fit, region).items()
             ]  # fmt: skip
             evaluation.rows += rows
             if watch:
@@ -164,7 +177,7 @@ def _samples(case: Case, method: str) -> Iterator[tuple[str, int, LabelledScan, 
     """Region, plane, truth and click of each fit that a case asks for."""
     labelled = case.load()
     if method == "deformable" or labelled.scan.kind == "image":
-        given = getattr(case, "center_lps", None)
+        given = case.center_lps
         center_lps = labelled.center_lps if given is None else checked_point(labelled.scan, given, "centre")
         yield "whole", 1, labelled, center_lps
         return
@@ -175,34 +188,24 @@ def _samples(case: Case, method: str) -> Iterator[tuple[str, int, LabelledScan, 
 
 def _fit_all(
     evaluation: Evaluation, models: Mapping[str, ModelChoice], truth: LabelledScan, center_lps: Array
-) -> dict[str, _Fit]:
-    method, preset = evaluation.method, evaluation.preset
-    # The baseline is the subject's own mean shape. It goes first because its refusals are not the scan's
-    # fault but the model's, and must end the run rather than count as failed fits.
-    request = Request(truth.scan, center_lps, np.empty((0, 3)), next(iter(models.values())), preset)
-    start = time.perf_counter()
-    blind = mean_gland(request, method)
-    baseline = _Fit(blind.mask, time.perf_counter() - start, np.nan, ())
-    fits: dict[str, _Fit] = {}
+) -> dict[str, Scored]:
+    """The baseline is the subject's own mean shape. It goes first: a model that is unfit ends the run."""
+    method, subject = evaluation.method, next(iter(models.values()))
+    baseline = score(truth, center_lps, method, blind=True, model=subject, preset=evaluation.preset)
+    fits = {}
     for name, model in models.items():
-        start = time.perf_counter()
-        try:
-            result = segment(
-                truth.scan, center_lps if evaluation.click else None, method, model=model, preset=preset
-            )
-            fits[name] = _Fit(
-                result.mask, time.perf_counter() - start, result.confidence, tuple(result.warnings)
-            )
-            preset = evaluation.preset = result.preset  # a model may hold only the paper's
-        except Refusal as refusal:
-            fits[name] = _Fit(np.zeros_like(truth.mask), time.perf_counter() - start, 0.0, (str(refusal),))
+        click = center_lps if evaluation.click else None
+        fits[name] = fit = score(truth, click, method, model=model, preset=evaluation.preset)
+        if fit.result:
+            evaluation.preset = fit.result.preset  # a model may hold only the paper's
     return fits | {BASELINE: baseline}
 
 
-def _compare(truth: LabelledScan, mask: Array, region: str) -> dict[str, Scores]:
-    if truth.scan.kind == "volume":
-        return compare_thirds(mask, truth.mask, truth.scan.spacing_mm, *long_axis(truth.scan))
-    return {region: compare(mask, truth.mask, truth.scan.spacing_mm)}
+def _compare(fit: Scored, region: str) -> dict[str, Scores]:
+    scan = fit.truth.scan
+    if scan.kind == "volume":
+        return compare_thirds(fit.mask, fit.truth.mask, scan.spacing_mm, *long_axis(scan))
+    return {region: fit.scores}
 
 
 def _size(truth: LabelledScan, mask: Array) -> float:

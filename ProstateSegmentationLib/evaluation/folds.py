@@ -19,9 +19,11 @@ def patient_folds(cases: Sequence[Case], most: int) -> list[Fold]:
     """Up to ``most`` folds of about equal size; with no more patients than that, one for each."""
     scans = Counter(case.patient for case in cases)
     if len(scans) < 2:
-        raise Refusal("Cross-validation needs at least two patients: add cases, or score a fixed model.")
+        raise Refusal(
+            "one-patient", "Cross-validation needs at least two patients", "add cases, or score a fixed model"
+        )
     if most < 2:
-        raise Refusal("Cross-validation needs at least two folds: give --folds 2 or more.")
+        raise Refusal("one-fold", "Cross-validation needs at least two folds", "ask for 2 or more")
     groups: list[set[str]] = [set() for _ in range(min(most, len(scans)))]
     for patient in sorted(scans, key=lambda patient: (-scans[patient], patient)):
         min(groups, key=lambda group: sum(scans[member] for member in group)).add(patient)

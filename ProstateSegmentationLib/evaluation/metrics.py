@@ -10,7 +10,7 @@ from math import nan
 import numpy as np
 import scipy  # its parts load on first use, so that batch does not wait for them
 
-from ..arrays import Array, Point
+from ..arrays import Array, Point, bounding_box
 
 THIRDS = ("apex", "mid-gland", "base")
 
@@ -58,7 +58,7 @@ def compare_thirds(
     the true gland counts toward that end, and the cuts between thirds are not boundary.
     """
     pair, axis = _Pair(found, truth, spacing_mm), 2 - axial_axis
-    extent = occupied(truth, axis)
+    extent = (bounding_box(truth) or pair.box)[axis]
     cuts = [round(extent.start + (extent.stop - extent.start) * n / 3) for n in (1, 2)]
     runs = [(0, cuts[0]), (cuts[0], cuts[1]), (cuts[1], truth.shape[axis])]
     thirds = zip(THIRDS, runs if base_last else runs[::-1], strict=True)
@@ -66,9 +66,7 @@ def compare_thirds(
 
 
 def occupied(mask: Array, axis: int) -> slice:
-    """From the first to the last index along an array axis at which the mask has anything."""
-    used = np.flatnonzero(mask.any(axis=tuple(n for n in range(mask.ndim) if n != axis)))
-    return slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, 0)
+    return (bounding_box(mask) or (slice(0, 0),) * mask.ndim)[axis]  # TRANSITIONAL
 
 
 class _Pair:
@@ -76,9 +74,8 @@ class _Pair:
 
     def __init__(self, found: Array, truth: Array, spacing_mm: Point) -> None:
         _check_shapes(found, truth)
-        either = np.logical_or(found, truth)
         self.shape = truth.shape
-        self.box = tuple(occupied(either, axis) for axis in range(either.ndim))
+        self.box = bounding_box(np.logical_or(found, truth)) or (slice(0, 0),) * truth.ndim
         self.found, self.truth = found[self.box] != 0, truth[self.box] != 0
         self.boundary, self.distances_mm = np.empty((0, truth.ndim), int), np.empty(0)
         if self.found.any() and self.truth.any():

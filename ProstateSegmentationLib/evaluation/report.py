@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import date
 from html import escape
 from pathlib import Path
@@ -33,8 +34,7 @@ _REGIONS = {
 def write_report(
     evaluation: Evaluation, gallery: Gallery, folder: str | Path, notes: Sequence[str] = ()
 ) -> None:
-    """Write ``FILES`` into the folder."""
-    scores, means, page = (Path(folder, name) for name in FILES)
+    """Write ``FILES`` into the folder, all or none."""
     html = "\n".join(
         [
             '<!doctype html><html lang="en"><meta charset="utf-8">',
@@ -48,8 +48,9 @@ def write_report(
             "Research software, not a medical device. This page shows patients' scans.</footer></html>",
         ]
     )
-    with atomic_path(page) as draft:
-        draft.write_text(html, encoding="utf-8", errors="replace")
+    with ExitStack() as drafts:
+        scores, means, page = (drafts.enter_context(atomic_path(Path(folder, name))) for name in FILES)
+        page.write_text(html, encoding="utf-8", errors="replace")
         write_csv(scores, summary.case_table(evaluation))
         write_csv(means, summary.summary_table(evaluation))
 
@@ -71,7 +72,8 @@ def _heading(evaluation: Evaluation, notes: Sequence[str]) -> str:
         f"{'' if model == BASELINE else _warned(evaluation.select(model))}</small></div>"
         for model, dice in evaluation.mean_dice().items()
     ]
-    remarks = "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
+    remarks = "".join(f"<p>{line}</p>" for line in summary.coverage_lines(evaluation))
+    remarks += "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
     return f'<h1>Evaluation</h1><p>{how}</p><div class="row">{"".join(scores)}</div>{remarks}'
 
 

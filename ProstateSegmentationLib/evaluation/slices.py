@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, bounding_box
 from ..cases import LabelledScan
 from ..measure import axial_axis
 from ..scan import Scan
-from .metrics import occupied
 
 MID_GLAND_MM = (-4.0, 0.0, 4.0)  # from the centroid's slice
 
@@ -36,7 +35,9 @@ def axial_slices(labelled: LabelledScan) -> dict[str, list[LabelledScan]]:
     """
     scan = labelled.scan
     axis, base_last = long_axis(scan)
-    extent = occupied(labelled.mask, 2 - axis)
+    box = bounding_box(labelled.mask)
+    assert box, "a label is never empty"
+    extent = box[2 - axis]
     middle = round(scan.ijk(labelled.center_lps)[axis])
     low, high = (int(extent.start + (extent.stop - extent.start) * sixths / 6) for sixths in (1, 5))
     chosen = {
@@ -69,9 +70,8 @@ def take_slice(labelled: LabelledScan, axis: int, index: int) -> LabelledScan:
 
 def single_slice(labelled: LabelledScan) -> LabelledScan | None:
     """The slice that a volume's label is drawn on, if it is drawn on one only."""
-    if labelled.scan.kind == "volume":
-        for axis in (2, 1, 0):
-            extent = occupied(labelled.mask, 2 - axis)
+    if labelled.scan.kind == "volume" and (box := bounding_box(labelled.mask)):
+        for axis, extent in zip((2, 1, 0), box, strict=True):
             if extent.stop - extent.start == 1:
                 return take_slice(labelled, axis, extent.start)
     return None

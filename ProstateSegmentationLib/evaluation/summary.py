@@ -88,6 +88,7 @@ def case_table(evaluation: Evaluation) -> list[dict[str, Any]]:
             | {f"true_{size}": row.true_size, f"found_{size}": row.found_size, "confidence": row.confidence}
         )
         | {"warnings": " ".join(row.warnings)}
+        | _range_cells(row)
         for row in evaluation.rows
     ]
 
@@ -100,8 +101,44 @@ def summary_table(evaluation: Evaluation) -> list[dict[str, Any]]:
         for measure in MEASURES:
             mean, sd = mean_and_sd(rows, measure)
             line |= _cells({measure: mean, f"{measure}_sd": sd})
+        if ranged := coverage(rows) if region == "whole" else None:
+            line |= _cells({"range_coverage": ranged.held / len(rows), "range_half_width": ranged.half_width})
         table.append(line)
     return table
+
+
+class Coverage(NamedTuple):
+    """How many ranges held the label's volume, and their median half-width as a share of the volume."""
+
+    held: int
+    half_width: float
+
+
+def coverage(rows: list[Row]) -> Coverage | None:
+    """None for fits without ranges, as those in 2D and the baseline's are."""
+    widths = [np.ptp(row.range_ml) / 2 / row.found_size for row in rows if _has_range(row) and row.range_ml]
+    return Coverage(sum(row.range_holds for row in rows), float(np.median(widths))) if widths else None
+
+
+def coverage_lines(evaluation: Evaluation) -> list[str]:
+    """A sentence for each model that gives ranges. A fit that was refused counts as a miss."""
+    return [
+        f"{MODEL_TITLES[model]}: the 90 % range holds the label's volume in {ranged.held} of {len(rows)} "
+        f"cases, with a median half-width of {100 * ranged.half_width:.0f} %."
+        for model in evaluation.models
+        if (ranged := coverage(rows := evaluation.select(model)))
+    ]
+
+
+def _has_range(row: Row) -> bool:
+    return bool(row.range_ml and row.found_size and row.region == "whole" and row.model != BASELINE)
+
+
+def _range_cells(row: Row) -> dict[str, Any]:
+    if not (_has_range(row) and row.range_ml):
+        return {}
+    low, high = row.range_ml
+    return _cells({"volume_low_ml": low, "volume_high_ml": high}) | {"range_holds": int(row.range_holds)}
 
 
 def _count_empty(rows: list[Row]) -> int:

@@ -6,8 +6,9 @@ from scipy import ndimage
 from skimage.measure import marching_cubes
 
 from ProstateSegmentationLib import Refusal, read_scan, write_result
+from ProstateSegmentationLib.arrays import bounding_box
 from ProstateSegmentationLib.cohort.case import Listing
-from ProstateSegmentationLib.evaluation.metrics import dice, occupied
+from ProstateSegmentationLib.evaluation.metrics import dice
 from Testing.cohort.samples import as_image, frame, save, volume
 from Testing.io import dicom_samples
 from Testing.io.dicom_samples import save_series, slices
@@ -33,7 +34,7 @@ def labelmap(values=None):
 
 
 def cropped(image):
-    return image[tuple(occupied(volume(0).mask, axis) for axis in (2, 1, 0))]
+    return image[bounding_box(volume(0).mask)[::-1]]
 
 
 def segmentation(layers, *segments):
@@ -175,7 +176,7 @@ def test_a_picture_labels_a_picture(tmp_path, colour):
 
 
 def test_a_cropped_one_slice_segmentation_labels_a_2d_image(tmp_path):
-    box = tuple(occupied(frame(0).mask, axis) for axis in (1, 0))
+    box = bounding_box(frame(0).mask)[::-1]
     label = save(
         sitk.JoinSeries([as_image(frame(0).mask, frame(0))[box]], 0, 2.5), tmp_path / "label.seg.nrrd"
     )

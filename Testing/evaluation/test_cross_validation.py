@@ -9,6 +9,7 @@ from ProstateSegmentationLib import Refusal
 from ProstateSegmentationLib.aam.model import AamModel
 from ProstateSegmentationLib.cases import Case
 from ProstateSegmentationLib.evaluation import evaluate as evaluating
+from ProstateSegmentationLib.evaluation import score
 from ProstateSegmentationLib.evaluation.folds import patient_folds
 from ProstateSegmentationLib.io.model_file import load_model
 from Testing.cohort.samples import command, frame, read_rows, write_cohort
@@ -31,7 +32,7 @@ def test_no_patient_is_on_both_sides_of_a_fold(more_patients, most):
 
 
 def test_each_scan_is_scored_by_a_model_that_never_saw_its_patient(monkeypatch):
-    bundled, segment, scored_by = load_model(AamModel), evaluating.segment, {}
+    bundled, segment, scored_by = load_model(AamModel), score.segment, {}
 
     def train(cases, method, **options):
         return replace(bundled, card=replace(bundled.card, name="".join(case.patient for case in cases)))
@@ -42,7 +43,7 @@ def test_each_scan_is_scored_by_a_model_that_never_saw_its_patient(monkeypatch):
         return segment(scan, *arguments, model=model, **options)
 
     monkeypatch.setattr(evaluating, "train", train)
-    monkeypatch.setattr(evaluating, "segment", spy)
+    monkeypatch.setattr(score, "segment", spy)
     evaluation = evaluating.cross_validate(cases_of("ABAC"), "aam")
     assert [scored_by[id(frame(n).scan)] for n in range(4)] == ["BC", "AAC", "BC", "ABA"]
     assert {row.patient: row.fold for row in evaluation.rows} == {"A": 1, "B": 2, "C": 3}
