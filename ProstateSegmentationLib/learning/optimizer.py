@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from .network import Network
 
-Slope = Callable[[Array], Array]
+LossGradient = Callable[[Array], Array]
 """Gives the gradient of a batch's mean loss for the network's outputs."""
 
 
@@ -24,11 +24,11 @@ class Optimizer:
         self._momentum = [np.zeros_like(array) for array in self.network.parameters]
         self._power = [np.zeros_like(array) for array in self.network.parameters]
 
-    def step(self, features: Array, slope: Slope, means: Array | None = None) -> Array:
+    def step(self, features: Array, loss_gradient: LossGradient, means: Array | None = None) -> Array:
         """Learn from one batch. Returns the outputs from before the step."""
         tape: list[Array] = []
         outputs = self.network(features, means, tape)
-        gradients = self.network.gradient(tape, slope(outputs).astype(np.float32, copy=False), means)
+        gradients = self.network.gradient(tape, loss_gradient(outputs).astype(np.float32, copy=False), means)
         self._done += 1
         rate = self._rate * min(self._done / (1 + 0.02 * self._steps), 1 - (self._done - 1) / self._steps)
         state = zip(self.network.parameters, gradients, self._momentum, self._power, strict=True)

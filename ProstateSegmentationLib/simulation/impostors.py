@@ -7,7 +7,7 @@ from .noise import band, inside, texture, waves
 
 
 def impostor_echo(rng: np.random.Generator, points: Array) -> tuple[Array, Array]:
-    """Brightness from 0 to 1 at (3, ...) points in mm, and where there is any picture at all.
+    """Brightness from 0 to 1 at (3, rows, columns) points in mm, and where there is any picture at all.
 
     It is noise, clouds, stripes or, like CT and MR, organs of even grey with sharp borders.
     """
@@ -19,6 +19,8 @@ def impostor_echo(rng: np.random.Generator, points: Array) -> tuple[Array, Array
     elif kind == 1:
         count = int(rng.choice([1, 2, 4, 8, 24, 24]))  # from stripes to clouds
         echo = waves(rng, points, float(np.exp(uniform(np.log(6), np.log(150)))), count)
+        if uniform() < 0.2:  # or a test pattern
+            echo = np.sign(echo)
     else:
         echo = 0.1 * waves(rng, points, 100)
         for _ in range(rng.integers(1, 3 if kind == 2 else 9)):

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import date
-from importlib import import_module
 
 from .. import __version__
+from ..card import Card, Model
 from ..cases import Case, Progress
 from ..doubts import Refusal
-from ..io.model_file import Card, Model
 from ..options import check_choices
+from .image.train import train as train_image
+from .schedule import Course
+from .volume.train import train as train_volume
 
 
 def train(
@@ -32,16 +34,22 @@ def train(
     """
     check_choices(method, preset or "default")
     if not cases:
-        raise Refusal("There are no cases to train on: add at least one scan with its label.")
+        raise Refusal("no-cases", "There are no cases to train on", "add at least one scan with its label")
     if texture is not None and method != "aam":
-        raise Refusal("Only the aam method has a choice of texture: leave out --texture.")
-    trained_on = f"{len(cases)} {source} scans of {len({case.patient for case in cases})} patients"
+        raise Refusal("no-texture", "Only the aam method has a choice of texture", "leave the texture out")
+    course = Course(len({case.patient for case in cases}), not from_scratch, effort)
+    trained_on = f"{len(cases)} {source} scans of {course.patients} patients"
     if not from_scratch:
         trained_on += ", starting from the bundled model, which has seen simulated scans only"
     card = Card(name, trained_on, date.today().isoformat(), __version__)
-    extra = {} if texture is None else {"texture": texture}
-    trainer = import_module(f"{__package__}.{'image' if method == 'aam' else 'volume'}.train")
-    model: Model = trainer.train(
-        cases, card, from_scratch=from_scratch, preset=preset, effort=effort, progress=progress, **extra
-    )
-    return model
+    if method == "aam":
+        return train_image(
+            cases,
+            card,
+            from_scratch=from_scratch,
+            preset=preset,
+            effort=effort,
+            progress=progress,
+            texture=texture,
+        )
+    return train_volume(cases, card, course, preset, progress)

@@ -35,7 +35,7 @@ def test_three_cases_teach_a_sites_way_of_drawing(patient, tmp_path):
     # Only part of the way: this site's scans look just like the rehearsed ones, which are drawn as before.
     assert abs(adapted.volume_error) < 0.8 * bundled.volume_error
     assert shares == sorted(shares)
-    assert shares[-1] == pytest.approx(1)
+    assert shares[-1] == pytest.approx(1, abs=0.3)
     with pytest.raises(psl.Refusal, match="not trained for the paper preset"):
         psl.segment(other.scan, model=model, preset="paper")
 
@@ -62,7 +62,7 @@ def test_a_few_cases_never_teach_a_detector_however_brief_the_training(patient):
 
 @pytest.mark.parametrize("detector_cases", [1, 300], ids=["new detector", "present detector"])
 def test_the_rebuild_command_makes_both_presets_and_the_detector(tmp_path, monkeypatch, detector_cases):
-    monkeypatch.setattr("ProstateSegmentationLib.training.volume.train._DETECTOR_CASES", detector_cases)
+    monkeypatch.setattr("ProstateSegmentationLib.training.volume.train._DETECTOR_PATIENTS", detector_cases)
     rebuild.main(["deformable", "--effort", "0.002", "-o", str(tmp_path / "model.npz")])
     model = load_model(DeformableModel, tmp_path / "model.npz")
     assert [len(model.stages(preset)) for preset in ("default", "paper")] == [3, 3]

@@ -1,11 +1,11 @@
 """Teaching the detector, from scans that lie every way up and from pictures that are no scans at all."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from ...arrays import Array
+from ...cases import Progress
 from ...deformable.learned.detector import (
     OFFSETS_MM,
     OUTPUTS,
@@ -18,10 +18,11 @@ from ...deformable.learned.detector import (
 )
 from ...deformable.learned.profiles import MEANS, Image, feature_count, node_means
 from ...learning.network import Network, softmax
-from ...learning.optimizer import Optimizer
 from ...shape.sphere import sphere
 from ...simulation.impostors import impostor_echo
-from .examples import Distorted, Draw, Example, random_point_in
+from ..schedule import Batch, Schedule
+from .augment import Distorted
+from .examples import Draw, Example
 
 _NODES = len(sphere(1).directions)
 _BATCH = 24
@@ -45,15 +46,16 @@ def untrained_detector(rng: np.random.Generator) -> Detector:
 
 
 def train_detector(
-    start: Detector, draw: Draw, steps: int, rate: float, rng: np.random.Generator, tick: Callable[[], None]
+    start: Detector, draw: Draw, schedule: Schedule, rng: np.random.Generator, progress: Progress
 ) -> Detector:
-    optimizer = Optimizer(start.network, steps, rate)
-    for _ in range(steps):
+    def batch() -> Batch:
         lessons = [_lesson(draw(rng).varied(rng), rng) for _ in range(_BATCH)]
         features, poses, inside, shifts = (np.stack(part) for part in zip(*lessons, strict=True))
-        optimizer.step(features, partial(_slope, poses, inside, shifts), node_means(_NODES))
-        tick()
-    return Detector(optimizer.finished())
+        return features, partial(_loss_gradient, poses, inside, shifts)
+
+    return Detector(
+        schedule.teach(start.network, batch, node_means(_NODES), progress, "Learning to find the gland")
+    )
 
 
 def _lesson(example: Example, rng: np.random.Generator) -> tuple[Array, int, float, Array]:
@@ -62,20 +64,20 @@ def _lesson(example: Example, rng: np.random.Generator) -> tuple[Array, int, flo
     if _TURNS[pose]:
         example = example.moved(_TURNS[pose][rng.integers(len(_TURNS[pose]))].T)
     anywhere = rng.uniform() < (0.35 if pose == Pose.UPRIGHT else 0.15)
-    point = random_point_in(example, rng) if anywhere else rng.normal(0, rng.uniform(3, 14), 3)
+    point = example.random_point(rng) if anywhere else rng.normal(0, rng.uniform(3, 14), 3)
     image: Image = _Impostor(example, rng) if pose == Pose.NOT_TRUS else example.frame
     inside = float(example.gland.sample(point[None])[1][0]) * (pose != Pose.NOT_TRUS)
     return detector_features(Distorted(image, rng), point), pose, inside, -point / SHIFT_UNIT_MM
 
 
-def _slope(poses: Array, inside: Array, shifts: Array, outputs: Array) -> Array:
+def _loss_gradient(poses: Array, inside: Array, shifts: Array, outputs: Array) -> Array:
     """Of cross-entropy for the two verdicts, and of a Huber loss for the shift, on the nodes' mean."""
     pose, within, shift = np.split(outputs.mean(axis=1), [len(Pose), len(Pose) + 2], axis=1)
     # Where the gland is matters little until the probe is known to be behind it.
     weight = np.array([1, 0.5, 0.2, 0.2, 0])[poses, None]
-    slopes = [
+    gradients = [
         softmax(pose) - np.eye(len(Pose))[poses],
         (softmax(within) - np.stack([1 - inside, inside], axis=1)) * np.maximum(weight, 0.2),
         np.clip(2 * (shift - shifts), -1, 1) * weight,
     ]
-    return np.repeat(np.concatenate(slopes, axis=1)[:, None] / (_BATCH * _NODES), _NODES, axis=1)
+    return np.repeat(np.concatenate(gradients, axis=1)[:, None] / (_BATCH * _NODES), _NODES, axis=1)

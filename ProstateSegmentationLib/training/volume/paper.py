@@ -7,6 +7,7 @@ import numpy as np
 from scipy import optimize
 
 from ...arrays import Array
+from ...cases import Progress
 from ...deformable.model import PaperCues
 from ...deformable.paper.edge_cue import SEARCH_PIXELS, EdgeCue, edge_features
 from ...deformable.paper.energy import over_neighbours
@@ -35,18 +36,18 @@ _ORIGIN = np.zeros(3)
 
 
 def train_paper(
-    examples: Sequence[Example], effort: float, rng: np.random.Generator, tick: Callable[[], None]
+    examples: Sequence[Example], effort: float, rng: np.random.Generator, progress: Progress
 ) -> PaperCues:
-    """Calls ``tick`` ``SUB_SURFACES + 2`` times."""
+    done = iter(np.linspace(0, 1, SUB_SURFACES + 3)[1:].tolist())
     edges = []
     for halvings in (2, 1):
         edges.append(_edge_cue(examples[: max(round(150 * effort), 3)], halvings, rng))
-        tick()
+        progress(next(done), "Learning the edges")
     count = max(round(SAMPLES_PER_MACHINE * min(effort, 1)), 150)
 
     def machine(samples: Array, is_prostate: Array) -> Svm:
         reduced = Reduction(samples, is_prostate).reduced(EXCLUDED_SHARE)
-        tick()
+        progress(next(done), "Learning the textures")
         return replace(reduced, vectors=reduced.vectors.astype(np.float16))
 
     return PaperCues(tuple(edges), texture_cue(examples, count, machine, rng))

@@ -1,11 +1,12 @@
 """Teaching the profile cues together, each on the surfaces that the one before it leaves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...arrays import Array
+from ...cases import Progress
 from ...deformable.fit import recentred
 from ...deformable.learned.profile_cue import ProfileCue
 from ...deformable.learned.profiles import MEANS, Image, feature_count, node_means, profile_features
@@ -16,7 +17,9 @@ from ...learning.optimizer import Optimizer
 from ...shape.sphere import sphere
 from ...shape.star import LEVEL, Star
 from ...simulation.noise import waves
-from .examples import Distorted, Draw, Example
+from ..schedule import Schedule
+from .augment import Bent, Distorted
+from .examples import Draw
 
 _NODES = len(sphere(LEVEL - 1).directions)
 _BATCH = 6
@@ -55,20 +58,19 @@ def train_cues(
     cues: Sequence[ProfileCue],
     prior: ShapePrior,
     draw: Draw,
-    steps: int,
-    rate: float,
+    schedule: Schedule,
     rng: np.random.Generator,
-    tick: Callable[[], None],
+    progress: Progress,
 ) -> tuple[ProfileCue, ...]:
     """Run the fit on fresh distortions of the examples, and let each cue learn from its own step.
 
     A start that was made from the true surface would give that surface away where the image does not show
     it, and the cues would learn to trust their start. These starts know only what the image has told.
     """
-    optimizers = [Optimizer(cue.network, steps, rate) for cue in cues]
-    for _ in range(steps):
-        examples = [draw(rng).varied(rng) for _ in range(_BATCH)]
-        images = [Distorted(example.frame, rng) for example in examples]
+    optimizers = [schedule.optimizer(cue.network) for cue in cues]
+    for _ in schedule.run(progress, "Learning the boundary"):
+        examples = [Bent(draw(rng).varied(rng), rng) for _ in range(_BATCH)]
+        images = [Distorted(example, rng) for example in examples]
         stars = [prior.mean_star(rng.normal(0, _CLICK_ERROR_MM * rng.uniform(0.1, 1), 3)) for _ in examples]
         for cue, resolution, optimizer in zip(cues, RESOLUTIONS, optimizers, strict=True):
             stars = [cue.viewpoint(_disturbed(star, resolution.error_mm, rng)) for star in stars]
@@ -78,12 +80,14 @@ def train_cues(
                     recentred(prior.solve(star.center, cue.evidence(star.radii[:_NODES], belief)))
                     for star, belief in zip(stars, chances, strict=True)
                 ]
-        tick()
-    return tuple(replace(cue, network=each.finished()) for cue, each in zip(cues, optimizers, strict=True))
+    return tuple(
+        replace(cue, network=schedule.finish(cue.network, each))
+        for cue, each in zip(cues, optimizers, strict=True)
+    )
 
 
 def _learn(
-    cue: ProfileCue, optimizer: Optimizer, examples: list[Example], images: Sequence[Image], stars: list[Star]
+    cue: ProfileCue, optimizer: Optimizer, examples: list[Bent], images: Sequence[Image], stars: list[Star]
 ) -> Array:
     """One step down the cross-entropy with the true offsets. Returns what the cue believed."""
     features = [profile_features(*view, cue.offsets_mm) for view in zip(images, stars, strict=True)]

@@ -1,102 +1,61 @@
 """Training a 3D model: from scratch, or by adapting the bundled one to a site's scans."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from itertools import count
+from collections.abc import Sequence
 
 import numpy as np
 
+from ...card import Card
 from ...cases import Case, Progress
-from ...deformable.learned.profile_cue import ProfileCue
 from ...deformable.model import DeformableModel
-from ...deformable.paper.texture_cue import SUB_SURFACES
 from ...deformable.solver import ShapePrior
-from ...io.model_file import Card, load_model
+from ...io.model_file import load_model
 from ...shape.star import LEVEL
 from ...simulation import simulated_cases
+from ..schedule import Course, Schedule, part
+from .augment import rescanned
 from .detector import train_detector, untrained_detector
 from .examples import Draw, Example
 from .profiles import train_cues, untrained_cues
 
-
-@dataclass(frozen=True)
-class Schedule:
-    """How long and how fast each network learns."""
-
-    least_steps: int
-    steps_per_case: float  # more cases can be learned from for longer before they are learned by heart
-    most_steps: int
-    rate: float
-
-    def steps(self, cases: int, effort: float) -> int:
-        return max(round(effort * min(self.least_steps + self.steps_per_case * cases, self.most_steps)), 2)
-
-
-FROM_SCRATCH = Schedule(500, 5, 7500, 4e-3)
-ADAPTING = Schedule(250, 10, 2500, 8e-4)
-_REHEARSED = 60  # simulated scans mixed into adaptation, so that a few cases do not erase all else
-_REHEARSAL_WORTH = 30  # site cases, at which they count as much as the rehearsed ones
-_DETECTOR_CASES = 300  # fewer cannot teach what is and is not a prostate scan
-_MANY_CASES = 100  # fewer are bent into more
-_BEND_MM = 3.0
-_SHAPES = 1500
+CUES, _ADAPTING_STEPS = Schedule(16000, 4e-3), 300
+_DETECTOR = Schedule(8000, 4e-3)
+_DETECTOR_PATIENTS = 300  # fewer cannot teach what is and is not a prostate scan
+_REHEARSED = 60
+_MEAN_WORTH = 30  # site patients, at which they count as much in a mean as the simulated ones
+_PAPER_CASES = 500  # more do not change its means, and its machines cannot hold them
 _CENTER_JITTER_MM = 1.5  # the rays never start exactly at the centroid
 
 
 def train(
-    cases: Sequence[Case],
-    card: Card,
-    *,
-    from_scratch: bool,
-    preset: str | None,
-    effort: float,
-    progress: Progress,
+    cases: Sequence[Case], card: Card, course: Course, preset: str | None, progress: Progress
 ) -> DeformableModel:
-    """See ``training.train``. The same cases give the same model."""
-    own = _load(cases, lambda share: progress(0.25 * share, "Reading the cases"))
-    if len(own) < _MANY_CASES:
-        own = [replace(example, bend_mm=_BEND_MM) for example in own]
-    rehearsal = simulated_cases(range(0 if from_scratch else max(round(_REHEARSED * min(effort, 1)), 2)))
-    rehearsed = _load(rehearsal, lambda share: progress(0.25 + 0.1 * share, "Simulating scans to rehearse"))
-
-    def mixed(own_share: float) -> Draw:
-        def draw(rng: np.random.Generator) -> Example:
-            source = own if rng.uniform() < own_share or from_scratch else rehearsed
-            return source[rng.integers(len(source))]
-
-        return draw
+    """See ``training.train``. The same cases give the same model, with one preset or both."""
+    bundled = load_model(DeformableModel) if course.adapting else None
+    own = _load(
+        cases[: _PAPER_CASES if preset == "paper" else None], part(progress, 0, 0.25), "Reading the cases"
+    )
+    rehearsal = simulated_cases(range(min(course.count(_REHEARSED), _REHEARSED) if bundled else 0))
+    rehearsed = _load(rehearsal, part(progress, 0.25, 0.35), "Simulating scans to rehearse")
 
     # A network can tell the site's scans from the rest. A mean cannot, and would take on their quirks.
-    weight = len(own) / (len(own) + _REHEARSAL_WORTH)
-    draw, draw_for_means = mixed(0.5 + 0.4 * weight), mixed(weight)
-    schedule = FROM_SCRATCH if from_scratch else ADAPTING
-    steps = schedule.steps(len(own), effort)
-    own_detector = from_scratch and preset != "paper" and len(own) >= _DETECTOR_CASES
-    ticks = count(1)
-    total = steps * ((preset != "paper") + own_detector) + (SUB_SURFACES + 2) * (preset != "default")
-
-    def tick() -> None:
-        done = next(ticks)
-        if done * 100 // total != (done - 1) * 100 // total:
-            progress(0.35 + 0.65 * done / total, "Learning the boundary")
-
+    in_means = _MEAN_WORTH / course.patients if bundled else 0.0
     rng = np.random.default_rng(0)
-    bundled = None if from_scratch else load_model(DeformableModel)
-    prior = shape_prior(draw_for_means, max(round(_SHAPES * min(effort, 1)), 60), rng)
-    profiles: tuple[ProfileCue, ...] = ()
+    prior = shape_prior(_mixed(own, rehearsed, in_means), course.count(1500, 60), rng)
+    detector, profiles, paper = bundled.detector if bundled else None, (), None
     if preset != "paper":
+        draw = _mixed(_with_rescans(own, rng), _with_rescans(rehearsed, rng), course.rehearsal)
         start = bundled.profiles if bundled else untrained_cues(rng)
-        profiles = train_cues(start, prior, draw, steps, schedule.rate, rng, tick)
-    detector = bundled.detector if bundled else None
-    if own_detector:
-        detector = train_detector(untrained_detector(rng), draw, steps, schedule.rate, rng, tick)
-    paper = None
+        schedule = course.schedule(CUES, _ADAPTING_STEPS)
+        profiles = train_cues(start, prior, draw, schedule, rng, part(progress, 0.35, 0.75))
+        if not bundled and course.patients >= _DETECTOR_PATIENTS:
+            schedule = course.schedule(_DETECTOR, 0)
+            detector = train_detector(untrained_detector(rng), draw, schedule, rng, part(progress, 0.75, 0.9))
     if preset != "default":
-        from .paper import train_paper
+        from .paper import train_paper  # only this needs scikit-learn
 
-        examples = [draw_for_means(rng) for _ in range(max(round(500 * min(effort, 1)), 4))]
-        paper = train_paper(examples, effort, rng, tick)
+        rng, draw = np.random.default_rng(1), _mixed(own[:_PAPER_CASES], rehearsed, in_means)
+        examples = [draw(rng) for _ in range(course.count(_PAPER_CASES, 4))]
+        paper = train_paper(examples, course.effort, rng, part(progress, 0.9, 1))
     return DeformableModel(card, prior, detector, profiles, paper)
 
 
@@ -106,10 +65,25 @@ def shape_prior(draw: Draw, glands: int, rng: np.random.Generator) -> ShapePrior
     return ShapePrior.fit(np.array([star.radii for star in stars]))
 
 
-def _load(cases: Sequence[Case], done: Callable[[float], None]) -> list[Example]:
+def _load(cases: Sequence[Case], progress: Progress, task: str) -> list[Example]:
     examples = []
-    with ThreadPoolExecutor(2) as pool:
-        for example in pool.map(Example.load, cases):
-            examples.append(example)
-            done(len(examples) / len(cases))
+    for case in cases:
+        progress(len(examples) / len(cases), task)
+        examples.append(Example.load(case))
     return examples
+
+
+def _with_rescans(examples: list[Example], rng: np.random.Generator) -> list[Example]:
+    """Half as they are, and half as other scanners would show them: more of those, if examples are few."""
+    copies = int(np.clip(60 // max(len(examples), 1), 1, 8))
+    return [each for example in examples * copies for each in (example, rescanned(example, rng))]
+
+
+def _mixed(own: list[Example], rehearsed: list[Example], rehearsal: float) -> Draw:
+    """Draws ``rehearsal`` simulated examples for each of the site's own."""
+
+    def draw(rng: np.random.Generator) -> Example:
+        source = rehearsed if rng.uniform() * (1 + rehearsal) > 1 else own
+        return source[rng.integers(len(source))]
+
+    return draw
