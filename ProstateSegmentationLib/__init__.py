@@ -14,9 +14,12 @@ _HOMES = {
     "Refusal": "doubts",
     "Result": "result",
     "Scan": "scan",
+    "combine_views": "pipeline.views",
+    "from_outline": "api",
     "read_scan": "io.read",
     "scan_from_array": "io.intake",
     "segment": "api",
+    "segment_split_screen": "api",
     "track": "api",
     "write_result": "io.write",
 }
@@ -26,20 +29,24 @@ __all__ = [
     "Refusal",
     "Result",
     "Scan",
+    "combine_views",
+    "from_outline",
     "read_scan",
     "scan_from_array",
     "segment",
+    "segment_split_screen",
     "track",
     "write_result",
 ]
 
 if TYPE_CHECKING:
-    from .api import segment, track
+    from .api import from_outline, segment, segment_split_screen, track
     from .doubts import Doubt, Refusal
     from .io.intake import scan_from_array
     from .io.read import read_scan
     from .io.write import write_result
     from .pipeline.follow import Follower
+    from .pipeline.views import combine_views
     from .result import Result
     from .scan import Scan
 

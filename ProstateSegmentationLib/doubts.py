@@ -99,6 +99,16 @@ UNCLEAR = Doubt("unclear", "The boundary is unclear in this scan", Remedy.CHECK)
 MISSED_POINTS = Doubt(
     "missed-points", "The boundary cannot pass through all the boundary points", "remove those that disagree"
 )
+FAR_POINT = Doubt(
+    "far-point",
+    "A boundary point lies far from any likely boundary",
+    "check that each is on the gland's edge",
+)
+OFF_PLANE = Doubt(
+    "off-plane", "Boundary points in other slices than the contour's were left out", "place them in its slice"
+)
+TURNED = Doubt("turned", "The probe lies at the side of this picture, so it was turned", Remedy.ORIENTATION)
+OF_POINTS = (MISSED_POINTS.code, FAR_POINT.code)
 
 
 def out_of_view(share: float) -> Doubt:

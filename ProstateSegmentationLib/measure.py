@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array
+from .shape.raster import cut, runs, segments_of
+
+_CHORD_STEP_MM = 0.3
 
 
 def volume_ml(mask: Array, index_to_lps: Array) -> float:
@@ -30,12 +33,59 @@ def axial_axis(index_to_lps: Array, to_patient: Array) -> int:
     return int(np.argmax(np.abs(columns[2]) / np.linalg.norm(columns, axis=0)))
 
 
-def calipers(boundary_lps: Array, to_patient: Array, dimensions: int) -> Array:
-    """Ends (dimensions, 2, 3) of the gland's extent along the patient's left, posterior and superior."""
-    patient = boundary_lps @ to_patient.T
-    low, high = patient.min(axis=0), patient.max(axis=0)
-    half = np.diag((high - low) / 2)[:dimensions]
-    return ((low + high) / 2 + np.stack([-half, half], axis=1)) @ to_patient
+def centroid_ijk(mask: Array) -> Array:
+    """Of a 2D or 3D mask that is not empty."""
+    mask = mask.reshape(-1, *mask.shape[-2:])
+    counts = [np.count_nonzero(mask, axis=others) for others in ((0, 1), (0, 2), (1, 2))]
+    return np.array([np.average(np.arange(len(count)), weights=count) for count in counts])
+
+
+def calipers(
+    vertices_lps: Array, triangles: Array, to_patient: Array, plane: str | None = None
+) -> Array | None:
+    """The ends (2 or 3, 2, 3) of a surface's or a contour's diameters, as PI-RADS v2.1 takes them.
+
+    Each is a chord along one of the patient's axes, inside the gland from end to end. Width is the longest
+    from right to left. Height and length are the longest in the mid-sagittal plane, so a gland that wraps
+    round the rectum is not measured into its wall. Of a contour, see ``chords``.
+    """
+    if not len(vertices_lps):
+        return None
+    patient = np.ascontiguousarray(to_patient @ vertices_lps.T)
+    middle = (patient.min(axis=1) + patient.max(axis=1)) / 2
+    patient = patient.T - middle
+    if not len(triangles):
+        return (chords(patient[:-1, :2], plane) @ np.eye(3)[:2] + middle) @ to_patient
+    corners = patient.take(triangles, axis=0)
+    sides = patient[:, 0][triangles.T] > 0
+    crossing = corners[sides.any(axis=0) & ~sides.all(axis=0)]
+    section = (
+        cut(crossing[..., [1, 2, 0]] * [1, 1, 1e-3])[1][..., :2] if len(crossing) else np.empty((0, 2, 2))
+    )
+    height, length = (_longest(section, axis, _CHORD_STEP_MM) @ np.eye(3)[1:] for axis in (0, 1))
+    return (np.stack([_longest(corners, 0, 6 * _CHORD_STEP_MM), height, length]) + middle) @ to_patient
+
+
+def chords(contour_mm: Array, plane: str | None) -> Array:
+    """The ends (2, 2, 2) of the diameters across and down a closed (n, 2) contour.
+
+    Each is the longest chord, but for an axial picture's height, which is taken on the midline.
+    """
+    middle = (contour_mm.min(axis=0) + contour_mm.max(axis=0)) / 2
+    sides = segments_of(contour_mm - middle)
+    apart_mm = _CHORD_STEP_MM if plane == "sagittal" else 1e3  # so far that only the midline is left
+    return np.stack([_longest(sides, 0, _CHORD_STEP_MM), _longest(sides, 1, apart_mm)]) + middle
+
+
+def _longest(corners: Array, axis: int, apart_mm: float) -> Array:
+    """The ends (2, d) of the longest chord along that axis, among lines so far apart."""
+    order = np.roll(np.arange(corners.shape[-1]), -axis)
+    lines, ends = runs(corners[..., order] / apart_mm)
+    chord = np.zeros((2, len(order)))
+    if len(ends):
+        best = np.argmax(ends[:, 1] - ends[:, 0])
+        chord[:, order] = np.column_stack([ends[best], [lines[best]] * 2]) * apart_mm
+    return chord
 
 
 class Section(NamedTuple):

@@ -39,6 +39,7 @@ class Result:
     center_lps: the click, or the centre that was found. boundary_lps: (n, 3), the user's points.
     model: the name of every model that had a part in it, joined by " + ".
     volume_range_ml: holds the true volume 9 times in 10. None without a volume.
+    area_range_mm2: the same for a contour's area, where it is known.
     plane: "axial" or "sagittal" for a 2D result.
     stack: whether the surface is a pile of contours, one on each acquired slice.
     unsure: for each vertex of the surface, whether the boundary is in doubt there. None if not known.
@@ -66,6 +67,7 @@ class Result:
     preset: str
     model: str
     volume_range_ml: tuple[float, float] | None = None
+    area_range_mm2: tuple[float, float] | None = None
     plane: str | None = None
     stack: bool = False
     unsure: Array | None = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ..card import Card
-from ..doubts import Refusal
+from ..doubts import Refusal, Remedy
 from .fit import Stage, pooled
 from .learned.detector import Detector
 from .learned.profile_cue import ProfileCue
@@ -48,7 +48,6 @@ class DeformableModel:
             return [Stage(low, 3), Stage(middle, 1), Stage(pooled(middle, high), 1)]
         if self.paper is None:
             raise Refusal(
-                "This model was not trained for the paper preset: leave the preset out, or train with "
-                "--preset paper."
+                "untrained-preset", "This model was not trained for the paper preset", Remedy.PRESET
             )
         return [*(Stage(cue, 4) for cue in self.paper.edges), Stage(self.paper.texture, 2)]

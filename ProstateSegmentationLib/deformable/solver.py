@@ -52,6 +52,10 @@ class ShapePrior:
     def mean_star(self, center: Array) -> Star:
         return Star(center, np.exp(self.shape.mean))
 
+    def energy(self, star: Star) -> float:
+        """How unlike a gland a surface is: the squares of its shape weights, in standard deviations."""
+        return float(np.sum((self.shape.weights(np.log(star.radii)) / self.shape.deviations) ** 2))
+
     def solve(self, center: Array, evidence: Evidence) -> Star:
         """The surface of least external, internal and shape energy, all three quadratic in log radius."""
         radii = np.maximum(evidence.radii, 2 * MIN_RADIUS_MM)

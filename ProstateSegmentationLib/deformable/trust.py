@@ -1,18 +1,19 @@
 """How far a fitted surface can be trusted."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import doubts
-from ..arrays import Array, unit
+from ..arrays import Array
+from ..doubts import Doubt
 from ..frame import Frame
 from ..shape.sphere import sphere
 from ..shape.star import Star
 from .learned.detector import Detector, Pose
 from .learned.profile_cue import ProfileCue
 
-TRUSTED_DICE = 0.85
 _MOST_UNSEEN = 0.25  # of the surface; fans often clip the corners, which costs little
 _USUAL_ML = (10, 200)
 _RIM = 0.9  # of the way out: a fit stretches to take in a click just beyond the gland
@@ -20,17 +21,25 @@ _NOT_TRUS = 0.5
 _TURNED = 0.7
 
 
-def expected_dice(frame: Frame, star: Star, cues: Sequence[ProfileCue]) -> float:
-    """The overlap to expect if the boundary lies as the two coarser cues, which see furthest, believe."""
-    overlaps = []
+class Assessment(NamedTuple):
+    """The Dice to expect and, for the first so many rays, the boundary's spread and whether it is in view."""
+
+    confidence: float
+    spreads_mm: Array
+    in_view: Array
+
+
+def assess(frame: Frame, star: Star, cues: Sequence[ProfileCue]) -> Assessment:
+    """If the boundary lies as the two coarser cues, which see furthest, believe."""
+    overlaps, variances = [], []
     for cue in cues[:2]:
         radii, chances = cue.beliefs(frame, star)
-        possible = cue.volumes(radii)
-        fitted = star.radii[: len(radii), None] ** 3
-        overlaps.append(
-            2 * np.sum(chances * np.minimum(possible, fitted)) / np.sum(chances * (possible + fitted))
-        )
-    return float(np.mean(overlaps))
+        possible, fitted = cue.volumes(radii), star.radii[: len(radii), None]
+        shared = np.sum(chances * np.minimum(possible, fitted**3))
+        overlaps.append(2 * shared / np.sum(chances * (possible + fitted**3)))
+        variances.append(np.sum(chances * (radii[:, None] + cue.bins_mm - fitted) ** 2, axis=1))
+    in_view = frame.sample(star.vertices)[1]
+    return Assessment(float(np.mean(overlaps)), np.sqrt(np.mean(variances, axis=0)), in_view)
 
 
 def unseen_shares(frame: Frame, star: Star) -> tuple[float, float]:
@@ -53,7 +62,7 @@ def is_in_fan(frame: Frame, point: Array) -> bool:
     return bool(seen[:, :2].any() or seen.any(axis=1).mean() > 0.7)
 
 
-def image_doubts(frame: Frame, star: Star, click: Array | None, detector: Detector) -> list[str]:
+def image_doubts(frame: Frame, star: Star, click: Array | None, detector: Detector) -> list[Doubt]:
     """Reasons to distrust a fit that boundary points cannot mend."""
     sighting = detector([(frame, star.center)])
     if sighting.pose[0, Pose.NOT_TRUS] > _NOT_TRUS:
@@ -67,7 +76,4 @@ def image_doubts(frame: Frame, star: Star, click: Array | None, detector: Detect
         found.append(doubts.out_of_view(volume))
     if click is None:
         return found + [doubts.NO_GLAND] * bool(sighting.inside[0] < 0.5)
-    away = click - star.center
-    distance = np.linalg.norm(away)
-    beyond = distance > 1 and distance > _RIM * star.radii_toward(unit(away[None]))[0]
-    return found + [doubts.OFF_GLAND] * bool(beyond or sighting.inside[0] < 0.5)
+    return found + [doubts.OFF_GLAND] * bool(star.relative_radius(click) > _RIM or sighting.inside[0] < 0.5)

@@ -6,18 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import doubts
-from ..arrays import Array, homogeneous
+from ..arrays import Array, homogeneous, nearest_rotation
 from ..deformable.fit import volume_frame
 from ..deformable.learned.detector import Detector, Pose, axis_turns, pose_after
 from ..deformable.learned.locate import find_center
-from ..deformable.learned.profile_cue import ProfileCue
 from ..deformable.model import DeformableModel
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal, Remedy
 from ..frame import Frame
 from ..io.model_file import load_model
 from ..scan import Scan
 
-REORIENTED = "The probe is not where the header says, so the scan was reoriented"
+REORIENTED = Doubt(
+    "reoriented", "The probe is not where the header says, so the scan was reoriented", Remedy.ORIENTATION
+)
 
 _PLAUSIBLE = 0.7  # the chance that the probe is where the header says, above which no other axes are tried
 # Leads in summed log odds. The views are not independent, so these are far less sure than they would seem.
@@ -34,26 +35,27 @@ class Bearings(NamedTuple):
         Such a grid was either resampled askew, and its header is right, or acquired with the probe askew,
         and the gland lies along the grid.
     center_lps: the click or, without one, the centre that was found.
-    notes: a sentence, if the header was overruled.
+    notes: one, if the header was overruled.
     """
 
     axes: list[Array]
     center_lps: Array
-    notes: tuple[str, ...] = ()
+    notes: tuple[Doubt, ...] = ()
 
 
-def patient_axes(scan: Scan, center_lps: Array | None) -> tuple[Array, tuple[str, ...]]:
+def patient_axes(scan: Scan, center_lps: Array | None) -> tuple[Array, tuple[Doubt, ...]]:
     """The matrix from the file's frame to the patient's, and a note if that overrules the header."""
-    detector, _ = judges_of(load_model(DeformableModel))
+    detector = load_model(DeformableModel).detector
+    assert detector
+    if scan.to_patient is not None:
+        return scan.to_patient, ()
     bearings = take_bearings(scan, seen_frame(scan, center_lps), center_lps, detector)
     return bearings.axes[0], bearings.notes
 
 
-def judges_of(model: DeformableModel) -> tuple[Detector, tuple[ProfileCue, ...]]:
-    """What finds the gland and decides whether a fit can be trusted."""
-    if model.detector and model.profiles:
-        return model.detector, model.profiles
-    return judges_of(load_model(DeformableModel))
+def with_networks(model: DeformableModel) -> DeformableModel:
+    """The model that finds the gland and assesses a fit: this one or, if it cannot, the bundled one."""
+    return model if model.detector and model.profiles else load_model(DeformableModel)
 
 
 def seen_frame(scan: Scan, center_lps: Array | None) -> Frame:
@@ -82,8 +84,7 @@ def take_bearings(scan: Scan, frame: Frame, click_lps: Array | None, detector: D
         views = [(in_patient(frame, each), each @ (point + shift)) for each in axes for shift in _LOOKS_MM]
         return detector(views).pose.reshape(len(axes), len(_LOOKS_MM), -1).mean(axis=1)
 
-    left, _, right = np.linalg.svd(scan.index_to_lps[:3, :3])
-    grid = left @ right
+    grid = nearest_rotation(scan.index_to_lps[:3, :3])
     turns = axis_turns() @ grid.T
     nearest = int(np.argmax(turns[:, 1, 1] + turns[:, 2, 2]))
     oblique = min(turns[nearest, 1, 1], turns[nearest, 2, 2]) < _OBLIQUE_COSINE
@@ -99,15 +100,11 @@ def take_bearings(scan: Scan, frame: Frame, click_lps: Array | None, detector: D
     if leads[_same_probe(nearest)].min() < _CLEAR_LEAD:
         return trusted
     if leads[~_same_probe(best)].min() < _CLEAR_LEAD or leads[_same_probe(best)].max() < _BASE_LEAD:
-        raise Refusal(
-            "The probe is not where the header says, and the image does not show for certain how the patient "
-            "lies: check that this is a prostate scan, and give its axes with --orientation.",
-            "orientation",
-        )
+        cause = "The probe is not where the header says, and the image does not show how the patient lies"
+        raise Refusal("unknown-axes", cause, Remedy.ORIENTATION)
     chosen = turns[best]
     chosen[0] *= np.sign(np.linalg.det(chosen))  # a rotation, so that the header's handedness is kept
-    note = f"{REORIENTED} as {_code(chosen @ grid)}; if that is wrong, give its axes with --orientation."
-    return Bearings([chosen], center(chosen), (note,))
+    return Bearings([chosen], center(chosen), (REORIENTED,))
 
 
 @cache
@@ -120,11 +117,3 @@ def _poses_seen() -> Array:
 def _same_probe(turn: int) -> Array:
     """Which turns put the probe where that one does: itself, and itself with base and apex swapped."""
     return np.isin(_poses_seen()[turn], [Pose.UPRIGHT, Pose.HEAD_DOWN])
-
-
-def _code(index_to_patient: Array) -> str:
-    """The patient's directions in which i, j and k increase."""
-    axes = abs(index_to_patient).argmax(axis=0)
-    return "".join(
-        ("RL", "AP", "IS")[axis][int(index_to_patient[axis, n] > 0)] for n, axis in enumerate(axes)
-    )

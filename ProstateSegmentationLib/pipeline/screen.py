@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Point, homogeneous
-from ..doubts import Refusal
+from ..doubts import Refusal, Remedy
 from ..result import Result
 from ..scan import Scan
 from .request import point_ijk
@@ -27,14 +27,14 @@ class ScreenView:
             screens = [s for s in screens if s.regions[0].holds(point_ijk(s, center_lps, "centre"))]
             if scan.regions and not screens:
                 raise Refusal(
-                    "The centre is outside the screen's ultrasound picture: click inside the prostate.",
-                    "click",
+                    "outside-picture", "The centre is outside the screen's ultrasound picture", Remedy.CLICK
                 )
         if len(screens) > 1 and not one_scale:
             raise Refusal(
+                "which-picture",
                 f"The screen shows {len(scan.regions)} ultrasound regions at different scales, and it is "
-                "not clear which is meant: give the centre as a pixel, with --ijk.",
-                "click",
+                "not clear which is meant",
+                Remedy.CLICK,
             )
         if len(screens) != 1:
             return cls(scan, replace(scan, regions=()) if scan.regions else scan)
@@ -49,7 +49,9 @@ class ScreenView:
         if len(self.screen.regions) != 1:
             return result
         if result.mask.shape[-2:] != self.scan.pixels.shape[-2:]:
-            raise Refusal("This volume's axial slices cut across its screens: segment it with stack=True.")
+            raise Refusal(
+                "across-screens", "This volume's axial slices cut across its screens", "segment it whole"
+            )
         mask = np.zeros((*result.mask.shape[:-2], *self.screen.pixels.shape[-2:]), result.mask.dtype)
         mask[..., *self.screen.regions[0].window] = result.mask
         screen_to_view = np.linalg.solve(self.scan.index_to_lps, self.screen.index_to_lps)

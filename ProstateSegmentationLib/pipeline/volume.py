@@ -1,134 +1,151 @@
-"""From a request to a result, in 3D."""
+"""A volume through the 3D method."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .. import doubts, measure
+from .. import doubts
 from ..arrays import Array
-from ..deformable import correction, trust
+from ..deformable import trust
 from ..deformable.fit import fit
 from ..deformable.model import DeformableModel
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal, Remedy
 from ..result import Result, Surface
 from ..scan import Scan
-from ..shape.pull import TOLERANCE_MM
 from ..shape.raster import rasterize
 from ..shape.star import Star
-from .orientation import in_patient, judges_of, patient_axes, seen_frame, take_bearings
+from .assemble import begun, names_of, with_gland
+from .orientation import in_patient, seen_frame, take_bearings, with_networks
 from .request import Request
+from .uncertainty import SURFACE, Boundary
 
 _THINNEST_MM = 12.0  # about half the smallest gland
+_CENTRAL_MM = 5.0  # a click in a slice farther than this from the gland's middle misleads the fit
+_PLAUSIBLE_LENGTH = (0.62, 1.42)  # over the mean of width and height, which holds for 65 real glands
 
 
 @dataclass(frozen=True, eq=False)
-class _Gland:
+class Gland:
     """A fit in the patient's axes, before any correction."""
 
     star: Star
     to_patient: Array
-    confidence: float
-    warnings: tuple[str, ...]
+    assessment: trust.Assessment
+    doubts: tuple[Doubt, ...]
+
+    @cached_property
+    def boundary(self) -> Boundary:
+        star = self.star.subdivided()
+        spreads_mm, in_view = (star.sphere.spread(each) for each in self.assessment[1:])
+        rays = star.sphere.directions * star.radii.astype(float)[:, None]
+        return Boundary(rays, star.sphere.triangles, spreads_mm, SURFACE, in_view > 0.9)
 
 
 # Each scan's last fit, so that dragging a boundary point does not search the image again.
-_last_fits: WeakKeyDictionary[Scan, tuple[tuple[object, ...], _Gland]] = WeakKeyDictionary()
+_last_fits: WeakKeyDictionary[Scan, tuple[tuple[object, ...], Gland]] = WeakKeyDictionary()
 
 
-def segment_volume(request: Request) -> Result:
+def segment_volume(request: Request, slice_clicked: bool = False) -> Result:
+    """``slice_clicked``: the click is the centre of one slice, which may lie near an end of the gland."""
     scan = request.scan
     if (scan.size * scan.spacing_mm).min() < _THINNEST_MM:
-        raise Refusal(
-            f"This volume is under {_THINNEST_MM:.0f} mm thick, too thin to hold a prostate: check the scale "
-            "(--spacing), or segment one slice with --method aam.",
-            "spacing",
-        )
+        cause = f"This volume is under {_THINNEST_MM:.0f} mm thick, too thin to hold a prostate"
+        raise Refusal("too-thin", cause, Remedy.SPACING)
     model = request.model_of(DeformableModel)
     preset = model.preset_for(request.preset)
-    key = (model, preset, _fingerprint(request))
+    key = (model, preset, slice_clicked, _fingerprint(request))
     known, gland = _last_fits.get(scan, (None, None))
     if gland is None or known != key or not len(request.boundary_lps):
-        gland = _search(request, model, preset)
+        gland = search(request, model, preset)
+        if slice_clicked:
+            gland = _from_the_middle(request, gland, model, preset)
         _last_fits[scan] = key, gland
-    return _result(request, gland, preset, model)
-
-
-def mean_gland(request: Request) -> Result:
-    """The model's mean shape at the click, the image ignored: the baseline that any method must beat."""
-    if request.center_lps is None:
-        raise Refusal("The mean shape needs a centre to be placed at: give one.", "click")
-    model = request.model_of(DeformableModel)
-    to_patient, _ = patient_axes(request.scan, request.center_lps)
-    star = model.prior.mean_star(to_patient @ request.center_lps)
-    return _result(request, _Gland(star, to_patient, 0.0, ()), "mean shape", model)
+    return _result(request, gland, preset, names_of(model, with_networks(model)))
 
 
 def _fingerprint(request: Request) -> tuple[object, ...]:
     """Changes with the click, and with a scan's arrays, which a live source overwrites in place."""
     scan = request.scan
     small = (scan.index_to_lps, scan.to_patient, request.center_lps)
-    pixels = zlib.crc32(np.ascontiguousarray(scan.pixels[:, ::3]).data)
+    pixels = zlib.crc32(np.ascontiguousarray(scan.pixels[:, :: max(scan.pixels.shape[1] // 12, 1)]).data)
     return pixels, *(None if array is None else array.tobytes() for array in small)
 
 
-def _search(request: Request, model: DeformableModel, preset: str) -> _Gland:
-    stages = model.stages(preset)
-    detector, judges = judges_of(model)
-    in_file = seen_frame(request.scan, request.center_lps)
+def search(request: Request, model: DeformableModel, preset: str) -> Gland:
+    """The best fit among the ways in which the patient may lie."""
+    stages, networks = model.stages(preset), with_networks(model)
+    assert networks.detector
+    detector, scan = networks.detector, request.scan
+    in_file = seen_frame(scan, request.center_lps)
     if request.center_lps is not None and not trust.is_in_fan(in_file, request.center_lps):
         raise doubts.OUTSIDE_FAN.refusal()
-    bearings = take_bearings(request.scan, in_file, request.center_lps, detector)
+    bearings = take_bearings(scan, in_file, request.center_lps, detector)
 
-    def search(to_patient: Array) -> _Gland:
+    def fitted(to_patient: Array) -> Gland:
         frame = in_patient(in_file, to_patient)
         click = None if request.center_lps is None else to_patient @ request.center_lps
         star = fit(frame, to_patient @ bearings.center_lps, model.prior, stages)
+        assessment = trust.assess(frame, star, networks.profiles)
         found = trust.image_doubts(frame, star, click, detector)
-        confidence = 0.0 if doubts.NOT_ULTRASOUND in found else trust.expected_dice(frame, star, judges)
-        if confidence < trust.TRUSTED_DICE and not found:
-            found.append(doubts.UNCLEAR)
-        return _Gland(star, to_patient, confidence, (*bearings.notes, *found))
+        if doubts.NOT_ULTRASOUND in found:
+            assessment = assessment._replace(confidence=0.0)
+        return Gland(star, to_patient, assessment, (*bearings.notes, *found))
 
-    return max(map(search, bearings.axes), key=lambda gland: gland.confidence)
+    return max(map(fitted, bearings.axes), key=lambda gland: gland.assessment.confidence)
 
 
-def _result(request: Request, gland: _Gland, preset: str, model: DeformableModel) -> Result:
-    scan, to_patient = request.scan, gland.to_patient
-    warnings = [*scan.notes, *gland.warnings]
-    star = gland.star.subdivided()
-    if len(request.boundary_lps):
-        points = request.boundary_lps @ to_patient.T
-        star = correction.through(star, points)
-        if correction.misses_mm(star, points).max() > TOLERANCE_MM:
-            warnings.append(doubts.MISSED_POINTS)
-    indices = _within_grid(scan, star.center @ to_patient, star.vertices @ to_patient)
-    vertices = scan.lps(indices)
-    triangles = star.sphere.triangles[:, :: int(np.sign(np.linalg.det(to_patient)))].copy()
-    mask = rasterize(indices, triangles, scan.pixels.shape)
-    return Result(
-        mask=mask,
-        surface=Surface(vertices, triangles),
-        index_to_lps=scan.index_to_lps,
-        to_patient=to_patient,
-        volume_ml=measure.volume_ml(mask, scan.index_to_lps),
-        area_mm2=None,
-        calipers_lps=measure.calipers(vertices, to_patient, 3),
-        confidence=gland.confidence,
-        doubts=tuple(warnings),
-        center_lps=gland.star.centroid @ to_patient if request.center_lps is None else request.center_lps,
-        boundary_lps=request.boundary_lps,
-        method=model.method,
-        preset=preset,
-        model=model.card.name,
+def _from_the_middle(request: Request, gland: Gland, model: DeformableModel, preset: str) -> Gland:
+    """The gland that is found without the click, if that holds the click and is the surer one."""
+    if request.center_lps is None:
+        return gland
+    if abs((gland.to_patient @ request.center_lps - gland.star.centroid)[2]) <= _CENTRAL_MM:
+        return gland
+    other = search(replace(request, center_lps=None), model, preset)
+    holds = other.star.relative_radius(other.to_patient @ request.center_lps) < 1
+    return other if holds and other.assessment.confidence > gland.assessment.confidence else gland
+
+
+def _result(request: Request, gland: Gland, preset: str, models: str) -> Result:
+    scan, to_patient, boundary, center = request.scan, gland.to_patient, gland.boundary, gland.star.center
+    estimate = boundary.given(request.boundary_lps @ to_patient.T - center)
+    vertices = (center + boundary.rays * estimate.growth[:, None]) @ to_patient
+    if request.center_lps is None:
+        request = replace(request, center_lps=gland.star.centroid @ to_patient)
+    result = begun(
+        request, to_patient, "deformable", preset, models, gland.assessment.confidence, gland.doubts
     )
+    result = with_gland(
+        result, *solid_on_grid(scan, center @ to_patient, vertices, boundary.faces, to_patient), estimate
+    )
+    return replace(result, doubts=(*result.doubts, *_doubted_step(scan, result)))
 
 
-def _within_grid(scan: Scan, center_lps: Array, vertices_lps: Array) -> Array:
-    """Vertices as indices, drawn back along their rays into the scan, so that surface and mask agree."""
+def solid_on_grid(
+    scan: Scan, center_lps: Array, vertices_lps: Array, triangles: Array, to_patient: Array
+) -> tuple[Array, Surface]:
+    """Mask and surface. Vertices are drawn back along their rays into the scan, so that the two agree."""
     center = scan.ijk(center_lps)
     rays = scan.ijk(vertices_lps) - center
     center = np.clip(center, 0, scan.size - 1)
     room = np.where(rays > 0, scan.size - 0.5 - center, center + 0.5)
-    return center + rays / np.maximum((abs(rays) / room).max(axis=1, keepdims=True), 1)
+    indices = center + rays / np.maximum((abs(rays) / room).max(axis=1, keepdims=True), 1)
+    triangles = triangles[:, :: int(np.sign(np.linalg.det(to_patient)))].copy()
+    return rasterize(indices, triangles, scan.pixels.shape), Surface(scan.lps(indices), triangles)
+
+
+def _doubted_step(scan: Scan, result: Result) -> list[Doubt]:
+    """A step of exactly 1 mm is what many programs write when they do not know it."""
+    placeholder = scan.spacing_mm == 1
+    if placeholder.sum() != 1 or not result.diameters_mm:
+        return []
+    extents = np.ptp(result.surface.vertices @ result.to_patient.T, axis=0)
+    if _PLAUSIBLE_LENGTH[0] < extents[2] / extents[:2].mean() < _PLAUSIBLE_LENGTH[1]:
+        return []
+    cause = (
+        f"The gland comes out {extents[2]:.0f} mm long and {extents[0]:.0f} mm wide, so the slice spacing of "
+        "exactly 1 mm may be a placeholder"
+    )
+    return [Doubt("placeholder-step", cause, Remedy.SPACING)]

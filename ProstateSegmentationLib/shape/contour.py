@@ -8,9 +8,9 @@ batch.
 from functools import cache
 
 import numpy as np
-from scipy import ndimage
 
-from ..arrays import Array
+from ..arrays import Array, bounding_box
+from . import raster
 
 
 def as_points(contour: Array) -> Array:
@@ -28,6 +28,13 @@ def area(contour: Array) -> Array:
     return (contour.conj() * np.roll(contour, -1, axis=-1)).imag.sum(axis=-1) / 2
 
 
+def centroid(contour: Array) -> complex:
+    """Of the enclosed area."""
+    after = np.roll(contour, -1)
+    cross = (contour.conj() * after).imag
+    return complex((contour + after) @ cross / (3 * cross.sum()))
+
+
 def radius(contour: Array) -> Array:
     """The mean distance of the landmarks from their centre."""
     return np.abs(contour - contour.mean(axis=-1, keepdims=True)).mean(axis=-1)
@@ -40,7 +47,10 @@ def mirrored(contour: Array) -> Array:
 
 def outline(mask: Array, spacing_mm: Array) -> Array:
     """The boundary of a mask's largest piece, in mm from its first pixel. ``spacing_mm`` is (x, y)."""
-    (box,) = ndimage.find_objects(mask.astype(np.uint8))
+    from scipy import ndimage
+
+    box = bounding_box(mask)
+    assert box
     # Smoothing takes out the pixels' staircase, which would lengthen slanting stretches.
     smooth = ndimage.gaussian_filter(np.pad(mask[box], 3).astype(np.float32), 0.7)
     line = isoline(smooth, min(0.499, smooth.max() / 2)) + complex(box[1].start - 3, box[0].start - 3)
@@ -73,8 +83,7 @@ def landmarks(contour: Array, count: int) -> Array:
     """Corresponding points: the midline's two crossings, and equal steps along either side between them."""
     closed = np.append(contour, contour[0])
     along = np.append(0, np.cumsum(np.abs(np.diff(closed))))
-    cross = (closed[:-1].conj() * closed[1:]).imag
-    side = closed.real - ((closed[:-1] + closed[1:]) @ cross / (3 * cross.sum())).real
+    side = closed.real - centroid(contour).real
     edges = np.flatnonzero((side[:-1] < 0) != (side[1:] < 0))
     edges = edges[[closed.imag[edges].argmin(), closed.imag[edges].argmax()]]
     front, back = along[edges] + np.diff(along)[edges] * side[edges] / (side[edges] - side[edges + 1])
@@ -85,8 +94,11 @@ def landmarks(contour: Array, count: int) -> Array:
 @cache
 def _spline(count: int, between: int) -> Array:
     """(count, count * between): a periodic cubic spline through the landmarks."""
-    at = np.arange(count * between) / between
-    return np.stack([ndimage.map_coordinates(row, [at], order=3, mode="grid-wrap") for row in np.eye(count)])
+    apart = abs(
+        (np.arange(count * between) / between - np.arange(count)[:, None] + count / 2) % count - count / 2
+    )
+    basis = np.maximum(2 - apart, 0) ** 3 - 4 * np.maximum(1 - apart, 0) ** 3
+    return np.linalg.solve(basis[:, ::between], basis)
 
 
 def smooth_curve(contour: Array, between: int) -> Array:
@@ -114,18 +126,14 @@ def offsets_to(target: Array, points: Array, directions: Array) -> Array:
     return first.real + share * (second.real - first.real)
 
 
+def radii_along(contour: Array, headings: Array) -> Array:
+    """How far from zero the contour lies along each unit heading."""
+    return offsets_to(contour if area(contour) > 0 else contour[::-1], 0 * headings, headings)
+
+
 def filled(contour: Array, shape: tuple[int, ...]) -> Array:
     """A uint8 mask of the pixels whose centres lie inside a contour given as column + i row."""
-    rows = np.arange(max(int(contour.imag.min()), 0), min(int(contour.imag.max()) + 1, shape[0]))
-    start, end = contour, np.roll(contour, -1)
-    row, edge = np.nonzero((start.imag <= rows[:, None]) != (end.imag <= rows[:, None]))
-    run = (end - start)[edge]
-    crossings = start.real[edge] + (rows[row] - start.imag[edge]) * run.real / run.imag
-    stops = np.sort(rows[row] * shape[1] + np.clip(np.ceil(crossings), 0, shape[1]).astype(int))
-    mask = np.zeros(shape[0] * shape[1], np.uint8)
-    for first, last in stops.reshape(-1, 2).tolist():
-        mask[first:last] = 1
-    return mask.reshape(shape)
+    return raster.filled(raster.segments_of(as_points(contour).astype(float)), shape)
 
 
 def contains(contour: Array, point: complex) -> bool:

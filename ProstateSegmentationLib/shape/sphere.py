@@ -32,10 +32,12 @@ class Sphere:
         """Each vertex's twin across the patient's midline."""
         return np.argmax((self.directions * np.array([-1, 1, 1], np.float32)) @ self.directions.T, axis=1)
 
-    @cached_property
-    def middles(self) -> Array:
-        """(m, 3): the middle of each triangle."""
-        return self.directions[self.triangles].mean(axis=1)
+    def spread(self, values: Array) -> Array:
+        """Values at the vertices of this level or a lower one, interpolated to all of this one's."""
+        if len(values) == len(self.directions):
+            return values
+        below = sphere(level_of(len(self.directions)) - 1).spread(values).astype(float)
+        return np.concatenate([below, (below[self.parents[:, 0]] + below[self.parents[:, 1]]) / 2])
 
     @cached_property
     def shares(self) -> Array:

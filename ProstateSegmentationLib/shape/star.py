@@ -63,16 +63,12 @@ class Star:
 
     def subdivided(self) -> "Star":
         """The same surface with four times the triangles."""
-        parents = sphere(level_of(len(self.radii)) + 1).parents
-        return Star(self.center, np.concatenate([self.radii, 1 / np.mean(1 / self.radii[parents], axis=1)]))
+        return Star(self.center, 1 / sphere(level_of(len(self.radii)) + 1).spread(1 / self.radii))
 
-    def radii_toward(self, directions: Array) -> Array:
-        """Distance to the triangulated surface along (m, 3) unit directions."""
-        nearest = np.argpartition(-directions @ self.sphere.middles.T, 6, axis=1)[:, :6]
-        corners = self.sphere.directions[self.sphere.triangles[nearest]].astype(float)
-        weights = np.linalg.solve(corners.swapaxes(-1, -2), directions[:, None, :, None])[..., 0]
-        hit = np.arange(len(directions)), weights.min(axis=-1).argmax(axis=1)
-        return 1 / np.sum(weights[hit] / self.radii[self.sphere.triangles[nearest[hit]]], axis=1)
+    def relative_radius(self, point: Array) -> float:
+        """How far out a point lies: 0 at the centre, and 1 on the surface."""
+        away = point - self.center
+        return float(np.linalg.norm(away) / self.radii[np.argmax(self.sphere.directions @ away)])
 
 
 def cast_rays(insideness: Callable[[Array], Array], center: Array, level: int = LEVEL) -> Star:
