@@ -21,6 +21,7 @@ class Remedy(StrEnum):
     METHOD_2D = "method-2d"
     MODEL = "model"
     PRESET = "preset"
+    GLAND = "gland"
 
 
 Words = Mapping[Remedy, str]
@@ -34,6 +35,7 @@ PLAIN_WORDS: Words = {
     Remedy.METHOD_2D: "use the 2D method",
     Remedy.MODEL: "choose another model",
     Remedy.PRESET: "use the model's default method",
+    Remedy.GLAND: "say which of them make up the gland",
 }
 
 

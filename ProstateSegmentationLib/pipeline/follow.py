@@ -31,7 +31,7 @@ Found = TypeVar("Found")
 def walk(
     state: State, step: Callable[[State, int], Found], count: int, first: int
 ) -> Iterator[tuple[int, Found]]:
-    """Step through the clicked frame, those after it, then those before, each way with a copy of the state."""
+    """Step through the clicked frame, those after it, then those before, each way from its state."""
     yield first, step(state, first)
     for numbers in (range(first + 1, count), range(first - 1, -1, -1)):
         own = copy(state)

@@ -70,7 +70,7 @@ class Boundary:
     in_view: Array | None = None
 
     def given(self, points: Array) -> Estimate:
-        """With (p, d) points, counted from the centre, on the true boundary. Of two on a ray, the later counts."""
+        """With (p, d) points from the centre on the true boundary. Of two on a ray, the later counts."""
         radii, deviations = self._radii, self._deviations
         growth = np.ones(len(radii))
         known = np.zeros((len(radii), 0))  # each vertex's covariance with the points, whitened
@@ -105,7 +105,7 @@ class Boundary:
         )
 
     def _size(self, known: Array, left: Array) -> tuple[tuple[float, float], int | None]:
-        """The range of the size, whose log is near linear in the log radii, and the best place to narrow it."""
+        """The size's range, its log being near linear in the log radii, and where best to narrow it."""
         settings, samples, radii = self.calibration, self._samples, self._radii[self._samples]
         dimensions = self.rays.shape[1]
         weights = dimensions * radii**dimensions / np.sum(radii**dimensions)
@@ -174,5 +174,5 @@ def ring(count: int) -> Array:
     return (np.arange(count)[:, None] + [0, 1]) % count
 
 
-SURFACE = Calibration(scale=1.0, reach=0.5, shared=0.05, lean=0.3, floor=0.02, widest=0.2)
-CONTOUR = Calibration(scale=1.0, reach=0.5, shared=0.05, lean=0.0, floor=0.02, widest=0.2)
+SURFACE = Calibration(scale=0.8, reach=0.5, shared=0.0, lean=0.3, floor=0.02, widest=0.2)
+CONTOUR = Calibration(scale=1.0, reach=0.5, shared=0.0, lean=0.0, floor=0.02, widest=0.2)

@@ -32,9 +32,9 @@ _Z_90 = 1.645
 def combine_views(axial: Result, sagittal: Result) -> Result:
     """One gland from the 2D results of an axial and a sagittal picture through its middle.
 
-    The pictures may differ in scale, and may be given in either order. The result has ``volume_ml``,
+    The pictures may differ in scale, and come in either order. The result has ``volume_ml``,
     ``volume_range_ml``, three ``diameters_mm`` and a ``surface``, in the patient's axes about the gland's
-    centre. Width is from the axial picture, and height and length from the sagittal one, as PI-RADS has it.
+    centre. As in PI-RADS, width is from the axial picture, and height and length from the sagittal one.
 
     >>> gland = combine_views(segment(read_scan("axial.dcm")), segment(read_scan("sagittal.dcm")))
     >>> gland.volume_ml, gland.volume_range_ml
@@ -100,7 +100,9 @@ def _outline(view: Result) -> Array:
 def _compared(axial_mm: float, sagittal_mm: float) -> list[Doubt]:
     """Both planes hold the gland's height."""
     ratio = max(axial_mm, sagittal_mm) / max(min(axial_mm, sagittal_mm), 1e-3)
-    heights = f"The gland is {axial_mm:.0f} mm high in the axial picture and {sagittal_mm:.0f} mm in the sagittal one"
+    heights = (
+        f"The gland is {axial_mm:.0f} mm high in the axial picture and {sagittal_mm:.0f} in the sagittal"
+    )
     advice = "check both outlines and both scales, and that the pictures pass through the middle of one gland"
     if ratio > _IMPOSSIBLE_HEIGHTS:
         raise Refusal("unlike-heights", f"{heights}, which one gland cannot be", advice)

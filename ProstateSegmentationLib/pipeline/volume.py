@@ -139,7 +139,7 @@ def solid_on_grid(
 def _doubted_step(scan: Scan, result: Result) -> list[Doubt]:
     """A step of exactly 1 mm is what many programs write when they do not know it."""
     placeholder = scan.spacing_mm == 1
-    if placeholder.sum() != 1 or not result.diameters_mm:
+    if scan.step_stated or placeholder.sum() != 1 or not result.diameters_mm:
         return []
     extents = np.ptp(result.surface.vertices @ result.to_patient.T, axis=0)
     if _PLAUSIBLE_LENGTH[0] < extents[2] / extents[:2].mean() < _PLAUSIBLE_LENGTH[1]:

@@ -7,8 +7,8 @@ import pytest
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import transform
+from ProstateSegmentationLib.doubts import ABSENT
 from ProstateSegmentationLib.evaluation.metrics import dice
-from ProstateSegmentationLib.pipeline.plane_doubts import ABSENT
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +120,7 @@ def test_tracking_a_volume_gives_the_stack_slice_by_slice_in_place(volume, stack
     results = psl.track(other, volume.center_lps)
     assert dice(back(np.stack([result.mask for result in results], axis=2)), stack.mask) > 0.999
     for result in results:
-        assert (ABSENT in result.warnings) == (not result.mask.any())
+        assert (ABSENT in result.doubts) == (not result.mask.any())
         if result.mask.any():
             centroid = transform(result.index_to_lps, [*np.argwhere(result.mask).mean(axis=0)[::-1], 0])
             assert centroid == pytest.approx(result.surface.vertices.mean(axis=0), abs=1.5)

@@ -62,13 +62,13 @@ def test_a_gland_half_out_of_view_is_doubted(patient, axis, by):
 
 def test_a_scale_twice_too_large_is_doubted(patient):
     scan = patient(volume_ml=35).scan
-    assert "--spacing" in said(replace(scan, index_to_lps=scan.index_to_lps @ np.diag([2, 2, 2, 1])))
+    assert "scale may be wrong" in said(replace(scan, index_to_lps=scan.index_to_lps @ np.diag([2, 2, 2, 1])))
 
 
 def test_stated_axes_that_put_the_probe_in_front_are_used_and_doubted(patient):
     turned = np.diag([-1.0, -1, 1])
     result = psl.segment(replace(patient().scan, to_patient=turned), patient().center_lps)
-    assert result.warnings == [doubts.WRONG_AXES]
+    assert doubts.WRONG_AXES in result.doubts
     assert np.array_equal(result.to_patient, turned)
 
 

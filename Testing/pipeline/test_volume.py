@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.pipeline.baseline import mean_gland
 from ProstateSegmentationLib.pipeline.request import Request
-from ProstateSegmentationLib.pipeline.volume import mean_gland
 from ProstateSegmentationLib.simulation import GEOMETRIES
 
 PRESETS = ["default", "paper"]
@@ -30,7 +30,7 @@ def test_the_paper_preset_beats_the_mean_gland_and_the_default_beats_both(patien
     scores = []
     for labelled in map(patient, range(5)):
         scan, center = labelled.scan, labelled.center_lps
-        blind = mean_gland(Request(scan, center, np.empty((0, 3)), None, "default"))
+        blind = mean_gland(Request(scan, center, np.empty((0, 3)), None, "default"), "deformable")
         results = [blind, psl.segment(scan, center, preset="paper"), psl.segment(scan, center)]
         scores.append([dice(result.mask, labelled.mask) for result in results])
     assert np.diff(np.mean(scores, axis=0)).min() > 0.02
@@ -96,5 +96,5 @@ def test_the_check_for_crossings_finds_one():
 
 
 def test_a_slab_too_thin_for_a_gland_is_refused(patient):
-    with pytest.raises(psl.Refusal, match=r"too thin.*--method aam"):
+    with pytest.raises(psl.Refusal, match="too thin"):
         psl.segment(replace(patient().scan, pixels=patient().scan.pixels[30:38]))

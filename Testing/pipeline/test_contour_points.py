@@ -5,7 +5,6 @@ from scipy.spatial import KDTree
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib import doubts
 from ProstateSegmentationLib.evaluation.metrics import dice
-from ProstateSegmentationLib.pipeline.plane_doubts import OFF_PLANE
 from Testing.benchmarks.samples import worst_point
 
 
@@ -38,11 +37,11 @@ def test_points_that_disagree_are_reported_and_a_repeated_one_is_not(frame):
     edge = psl.segment(frame.scan, frame.center_lps).surface.vertices[0]
     inner = (edge + frame.center_lps) / 2
     both = psl.segment(frame.scan, frame.center_lps, boundary_lps=[edge, inner])
-    assert doubts.MISSED_POINTS in both.warnings
+    assert doubts.MISSED_POINTS in both.doubts
     assert np.array_equal(both.mask, psl.segment(frame.scan, frame.center_lps, boundary_lps=[inner]).mask)
     assert (
         doubts.MISSED_POINTS
-        not in psl.segment(frame.scan, frame.center_lps, boundary_lps=[inner, inner]).warnings
+        not in psl.segment(frame.scan, frame.center_lps, boundary_lps=[inner, inner]).doubts
     )
 
 
@@ -51,7 +50,7 @@ def test_a_point_in_another_slice_bends_a_stack_but_not_a_single_contour(volume)
     i, _, k = np.rint(scan.ijk(volume.center_lps)).astype(int)
     point = scan.lps([i, np.argmax(volume.mask[k + 2, :, i]) + 8, k + 2])
     single = psl.segment(scan, volume.center_lps, "aam", boundary_lps=[point])
-    assert OFF_PLANE in single.warnings
+    assert doubts.OFF_PLANE in single.doubts
     assert np.array_equal(single.mask, psl.segment(scan, volume.center_lps, "aam").mask)
     vertices = psl.segment(scan, volume.center_lps, stack=True, boundary_lps=[point]).surface.vertices
     assert distances_mm(vertices[np.isclose(vertices[:, 2], point[2])], [point]) < 0.5

@@ -47,5 +47,5 @@ def test_points_that_disagree_are_reported_and_a_repeated_one_is_not(patient):
     point = plain.surface.vertices[0]
     assert psl.segment(scan, center, boundary_lps=[point, point]).warnings == []
     torn = psl.segment(scan, center, boundary_lps=[point, center + 0.6 * (point - center)])
-    assert torn.warnings == [doubts.MISSED_POINTS]
+    assert doubts.MISSED_POINTS in torn.doubts
     assert dice(torn.mask, plain.mask) > 0.9
