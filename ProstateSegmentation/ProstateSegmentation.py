@@ -39,13 +39,14 @@ class ProstateSegmentation(ScriptedLoadableModule):
 
 class ProstateSegmentationWidget(ScriptedLoadableModuleWidget):
     def setup(self) -> None:
-        from ProstateSegmentationSlicer.panel.panel import Panel
+        from ProstateSegmentationSlicer.panel.sections import buildPanel
 
         super().setup()
-        form = slicer.util.loadUI(self.resourcePath("UI/ProstateSegmentation.ui"))
-        self.layout.addWidget(form)
-        self.panel = Panel(form)
+        self.panel = buildPanel(Path(self.resourcePath("UI")))
+        self.layout.addWidget(self.panel.form)
         self.ui, self.logic = self.panel.ui, self.panel.logic
+        if self.parent.isVisible():  # after Reload, Slicer does not enter the new widget
+            self.enter()
 
     def enter(self) -> None:
         self.panel.enter()

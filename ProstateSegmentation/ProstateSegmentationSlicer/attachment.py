@@ -1,13 +1,18 @@
 """A volume node can get another image, grid or parent at any time. Its case keeps up here."""
 
+from typing import Any
+
 import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
+from ProstateSegmentationLib.doubts import Doubt, Remedy
+
 from . import scans
-from .case import CLICKED_ROLES, RESULT_ROLES, SceneCase
+from .case import SceneCase
 from .geometry import gridOf, vtkMatrix
-from .labelmap import Record, readLabelmap
+from .labelmap import readLabelmap
+from .record import Record
 
 
 def currentRecord(case: SceneCase) -> Record | None:
@@ -21,6 +26,25 @@ def isStale(case: SceneCase) -> bool:
     return record is not None and record.image != scans.imageFingerprint(case.volume)
 
 
+def scanValue(case: SceneCase, name: str) -> Any:
+    """What was kept for the scan that is now in the node, or None: a stream reuses one node for everyone."""
+    acquisition, value = case.stored(name) or (None, None)
+    return value if value is not None and acquisition == scans.acquisitionOf(case.volume) else None
+
+
+def setScanValue(case: SceneCase, name: str, value: Any) -> None:
+    case.store(name, (scans.acquisitionOf(case.volume), value))
+
+
+def psaOf(case: SceneCase) -> float | None:
+    return scanValue(case, "psa")
+
+
+def labelOf(case: SceneCase) -> str:
+    """What the user has typed to name the case in a report."""
+    return scanValue(case, "label") or ""
+
+
 def stickToVolume(case: SceneCase, wholeSequence: bool = False) -> None:
     """Keep points and results on their voxels when the volume gets another grid or parent transform."""
     _holdScale(case)
@@ -31,13 +55,13 @@ def stickToVolume(case: SceneCase, wholeSequence: bool = False) -> None:
         return
     case.attached = grid
     case.state.SetNodeReferenceID("parent", parent)
-    for node in case.nodes(*CLICKED_ROLES, *RESULT_ROLES):
+    for node in case.nodes(*case.clickedRoles, *case.resultRoles):
         node.SetAndObserveTransformNodeID(parent)
     if not regridded:
         return
-    nodes = case.nodes(*CLICKED_ROLES)
+    nodes = case.nodes(*case.clickedRoles)
     if wholeSequence or not isStale(case):  # another frame's result keeps that frame's grid
-        nodes += case.nodes(*RESULT_ROLES)
+        nodes += case.nodes(*case.resultRoles)
     if wholeSequence:
         nodes += scans.itemsOf(case.node("segmentation"))
     change = vtkMatrix(grid @ np.linalg.inv(before))
@@ -62,4 +86,5 @@ def _holdScale(case: SceneCase) -> None:
     scale.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
     volume.SetAndObserveTransformNodeID(scale.GetID())
     note = _("The scale was set by hand, and is wrong once the scanner's depth or zoom is changed")
-    case.replaced, case.notes = None, [note + ": then give --spacing."]
+    case.replaced = None
+    scans.setNotes(case, [Doubt("scale-by-hand", note, Remedy.SPACING)])

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from ProstateSegmentationLib.doubts import Refusal
 
 from .geometry import Node
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MARK = "ProstateSegmentation.CaseFormat"
 CLICKED_ROLES = ("center", "boundary", "ruler")
 CALIPER_ROLES = ("width", "height", "length")
-DRAWN_ROLES = ("surface", "contour", *CALIPER_ROLES)
+DRAWN_ROLES = ("surface", "contour", "unsure", *CALIPER_ROLES)
 RESULT_ROLES = ("segmentation", *DRAWN_ROLES)
 _BESIDE_SOURCE = ("segmentation", "surface", "contour", "ruler")
 
@@ -29,6 +30,7 @@ class Options:
     model: str | None = None
     preset: str | None = None
     stack: bool = False
+    plane: str | None = None
 
 
 class _Stored:
@@ -41,17 +43,15 @@ class _Stored:
         self.name = name
 
     def __get__(self, case: "SceneCase", owner: type) -> Any:
-        text = case.state.GetParameter(self.name)
-        return json.loads(text) if text else self.default
+        return case.stored(self.name, self.default)
 
     def __set__(self, case: "SceneCase", value: Any) -> None:
-        case.state.SetParameter(self.name, json.dumps(value, default=np.ndarray.tolist))
+        case.store(self.name, value)
 
 
 class SceneCase:
     """One volume's points, choices and results. Nothing is shared between cases."""
 
-    psa = _Stored()  # the acquisition for which it was given, and ng/mL
     pointsFor = _Stored()  # the fingerprint of the image that the points lie on
     chosen = _Stored()  # the fields of Options
     checked = _Stored(False)  # whether what follows has been taken from the source file
@@ -68,6 +68,7 @@ class SceneCase:
     hidden = _Stored(())  # the roles that this module has hidden
     attached = _Stored()  # the volume's grid when the case's nodes were last laid on it
     drawnFor = _Stored()  # which mask, at which scale, the outline, calipers and table show
+    furtherRoles = _Stored({})  # those that sections have added, and whether the user places their points
 
     def __init__(self, state: Node) -> None:
         self.state = state
@@ -82,18 +83,38 @@ class SceneCase:
         """The volume's case, made on first use."""
         isImage = isinstance(volume, slicer.vtkMRMLScalarVolumeNode) and volume.GetScene()
         if not isImage or volume.IsA("vtkMRMLLabelMapVolumeNode"):
-            raise Refusal(_("That is not an image in the scene: choose or load an ultrasound volume."))
+            raise Refusal("not-an-image", _("That is not an image in the scene"), _("choose or load a scan"))
         if volume.GetImageData() and any(volume.GetImageData().GetExtent()[::2]):
             volume.ShiftImageDataExtentToZeroStart()  # as a crop by a VTK filter leaves it; nothing moves
-        for case in cls.all():
+        cases = cls.all()
+        for case in cases:
+            case._upgrade()
+        for case in cases:
             if case.volume is volume:
                 if int(case.state.GetAttribute(_MARK)) > FORMAT_VERSION:
-                    raise Refusal(_("A newer release saved this scene: update ProstateSegmentation."))
+                    cause = _("A newer release saved this scene")
+                    raise Refusal("newer-scene", cause, _("update ProstateSegmentation"))
                 return case
         state = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScriptedModuleNode", "ProstateSegmentationCase")
         state.SetAttribute(_MARK, str(FORMAT_VERSION))
         state.SetNodeReferenceID("volume", volume.GetID())
         return cls(state)
+
+    def _upgrade(self) -> None:
+        """In format 1 every case's lines had the same names, so a saved scene may hold another patient's."""
+        if self.state.GetAttribute(_MARK) == "1":
+            self.remove(*CALIPER_ROLES)
+            self.drawnFor = None
+            self.state.SetAttribute(_MARK, str(FORMAT_VERSION))
+
+    def stored(self, name: str, default: Any = None) -> Any:
+        """What ``store`` was given, as JSON gives it back."""
+        text = self.state.GetParameter(name)
+        return json.loads(text) if text else default
+
+    def store(self, name: str, value: Any) -> None:
+        """Keep it with the node. What belongs to one patient goes to ``attachment.setScanValue``."""
+        self.state.SetParameter(name, json.dumps(value, default=np.ndarray.tolist))
 
     @property
     def volume(self) -> Node:
@@ -107,6 +128,19 @@ class SceneCase:
     def options(self, options: Options) -> None:
         self.chosen = asdict(options)
 
+    @property
+    def request(self) -> list[Any]:
+        """All that a fit depends on, besides the image and the points."""
+        return [self.chosen, self.patientAxes, self.statedSteps]
+
+    @property
+    def clickedRoles(self) -> list[str]:
+        return [*CLICKED_ROLES, *(role for role, clicked in self.furtherRoles.items() if clicked)]
+
+    @property
+    def resultRoles(self) -> list[str]:
+        return [*RESULT_ROLES, *(role for role, clicked in self.furtherRoles.items() if not clicked)]
+
     def node(self, role: str) -> Node:
         """The node in that role; None if there never was one, or the user has deleted it."""
         return self.state.GetNodeReference(role)
@@ -114,17 +148,22 @@ class SceneCase:
     def nodes(self, *roles: str) -> list[Node]:
         return [node for node in map(self.node, roles) if node]
 
-    def add(self, role: str, className: str, name: str) -> Node:
-        """A new node in that role, under the volume's transform and next to it in the hierarchy."""
+    def add(self, role: str, className: str, name: str, clicked: bool = False) -> Node:
+        """A new node in that role, under the volume's transform and next to it in the hierarchy.
+
+        One that can be displayed moves and is hidden with the case. ``clicked``: the user places its points.
+        """
         selection = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSelectionNode")
         placing = selection and slicer.mrmlScene.GetNodeByID(selection.GetActivePlaceNodeID() or "")
-        node = slicer.mrmlScene.AddNewNodeByClass(className, name)
+        node = slicer.mrmlScene.AddNewNodeByClass(className, uniqueName(name))
         if placing:  # Slicer would give the user's next click to any new markups
             selection.SetReferenceActivePlaceNodeClassName(placing.GetClassName())
             selection.SetReferenceActivePlaceNodeID(placing.GetID())
         if node.IsA("vtkMRMLDisplayableNode"):
             node.CreateDefaultDisplayNodes()
             node.SetAndObserveTransformNodeID(self.volume.GetTransformNodeID())
+            if role not in (*CLICKED_ROLES, *RESULT_ROLES):
+                self.furtherRoles = {**self.furtherRoles, role: clicked}
         self.file(node, besideSource=role in _BESIDE_SOURCE)
         self.state.SetNodeReferenceID(role, node.GetID())
         return node
@@ -135,8 +174,10 @@ class SceneCase:
 
     def named(self, what: str) -> str:
         """A node name that tells which volume it belongs to."""
-        source = self.volume.GetAttribute("Sequences.BaseName") or self.volume.GetName()
-        return slicer.mrmlScene.GenerateUniqueName(f"{source} {what}")
+        source = self.volume.GetName()
+        if self.volume.GetAttribute("Sequences.BaseName"):  # a player adds the moment: "Sweep [time=2s]"
+            source = source.partition(" [")[0]
+        return uniqueName(f"{source} {what}")
 
     def file(self, node: Node, besideSource: bool) -> None:
         """Results go beside the source; points, lines and the table into one folder there."""
@@ -162,3 +203,14 @@ class SceneCase:
             if node := self.node(role):
                 node.SetDisplayVisibility(role not in roles)
         self.hidden = roles
+
+
+def uniqueName(name: str) -> str:
+    """Slicer saves each node to a file of its name, less any punctuation, and a disk may ignore case."""
+
+    def asFile(text: str) -> str:
+        return "".join(letter for letter in text.casefold() if letter.isascii() and letter.isalnum())
+
+    taken = {asFile(node.GetName() or "") for node in slicer.util.getNodesByClass("vtkMRMLStorableNode")}
+    names = chain([name], (f"{name} {number}" for number in count(2)))
+    return next(each for each in names if asFile(each) not in taken)

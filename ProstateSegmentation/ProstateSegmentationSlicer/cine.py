@@ -16,8 +16,9 @@ from . import edits, outputs, scans
 from .case import Options, SceneCase
 from .fit import SceneFit, posesOf, scanAround, segmentPoses, turnsFor
 from .geometry import Node, gridOf
-from .labelmap import Labelmap, Record, writeLabelmap
+from .labelmap import Labelmap, writeLabelmap
 from .points import Points, writePoints
+from .record import Record, writeRecord
 
 
 class FrameStepper:
@@ -57,7 +58,9 @@ class Following:
 
     def step(self) -> outputs.Outputs:
         fit = self.gather()
-        return self.show(fit, self.run(fit))
+        result = self.run(fit)
+        kept = fit.makeRoom()
+        return self.show(fit, result).noting(kept)
 
     def gather(self, detached: bool = False) -> SceneFit:
         return SceneFit(self.case, self.tracker.points, self.tracker.options, detached)
@@ -80,7 +83,8 @@ class SequenceFit:
         self.browser, self.sequence = scans.browserOf(case.volume)
         self.frames = scans.itemsOf(case.volume)
         if not self.frames:
-            raise psl.Refusal(_("This image is not a frame of a sequence: load a cine, or record one."))
+            cause = _("This image is not a frame of a sequence")
+            raise psl.Refusal("no-sequence", cause, _("load a cine, or record one"))
         self.case, self.points, self.options = case, points, options
         shown = scanAround(case, self.points)
         self.turns, self.regions = turnsFor(case, shown), shown.regions
@@ -119,7 +123,7 @@ class SequenceFit:
             )
             item.GetSegmentation().SetConversionParameter("Reference image geometry", geometry)
             writeLabelmap(item, labelmap)
-            outputs.recordOf(case.volume, result, labelmap, scans.imageFingerprint(frame)).write(item)
+            writeRecord(item, case.volume, result, labelmap, scans.imageFingerprint(frame))
             sequence.SetDataNodeAtValue(item, self.sequence.GetNthIndexValue(number))
         proxy = outputs.segmentationNode(case)
         proxy.SetReferenceImageGeometryParameterFromVolumeNode(case.volume)

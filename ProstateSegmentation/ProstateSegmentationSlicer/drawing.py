@@ -1,24 +1,29 @@
-"""What is drawn of a gland: its surface or contour, its three diameters, and its table of areas."""
+"""What is drawn of a gland: its surface or contour, where that is unsure, its diameters and its areas."""
+
+import zlib
+from typing import Any
 
 import numpy as np
 import slicer
 from slicer.i18n import tr as _
-from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData, vtkTable
 from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
 
 from ProstateSegmentationLib import measure
 from ProstateSegmentationLib.arrays import Array, transform, unit
-from ProstateSegmentationLib.result import Result, Surface
+from ProstateSegmentationLib.result import Result
 
 from .case import CALIPER_ROLES, SceneCase
 from .geometry import Node, Placement
 from .labelmap import COLOR, Labelmap
-from .points import placedPositions, setPositions
+from .points import setPositions
 
 _CONTOUR_POINTS = 48  # about 3 mm apart on a spline; more would slow every view while tracking
 _CALIPER_COLOR = (1.0, 0.9, 0.35)
+_UNSURE_COLOR = (0.85, 0.3, 1.0)
+_UNSURE_LIFT_MM = 0.15  # above the surface, which would otherwise shine through
 
 
 def draw(case: SceneCase, result: Result, labelmap: Labelmap, placement: Placement) -> None:
@@ -26,51 +31,27 @@ def draw(case: SceneCase, result: Result, labelmap: Labelmap, placement: Placeme
     toLocal = np.linalg.inv(placement.localToOwn)
     vertices, triangles = transform(toLocal, result.surface.vertices), result.surface.triangles
     if result.volume_ml is None:
-        case.remove("surface", "table", "length")
+        case.remove("surface", "table")
         _drawContour(case, vertices)
     else:
         case.remove("contour")
         _drawSurface(case, vertices, triangles)
-        _fillTable(case, sliceAreas(labelmap, placement, result.to_patient))
+        _fillTable(case, result, labelmap, placement)
+    _drawUnsure(case, result, toLocal)
     _drawCalipers(case, result, toLocal)
-    case.drawnFor = drawingKey(labelmap, placement)
+    case.drawnFor = _drawingKey(result, labelmap)
 
 
-def drawingKey(labelmap: Labelmap, placement: Placement) -> list[float]:
-    """What a drawing depends on: the mask, and the true size of its voxels."""
-    steps = np.linalg.norm((placement.localToOwn @ labelmap.grid)[:3, :3], axis=0)
-    return [labelmap.fingerprint, *steps.round(4).tolist()]
+def isDrawn(case: SceneCase, result: Result, labelmap: Labelmap) -> bool:
+    """Whether the nodes show that result, and the user has deleted none of them."""
+    roles = ("contour" if result.volume_ml is None else "surface", *result.diameter_names)
+    return case.drawnFor == _drawingKey(result, labelmap) and len(case.nodes(*roles)) == len(roles)
 
 
-def drawnSurface(case: SceneCase, placement: Placement) -> Surface:
-    """The surface or contour as the scene shows it, in the own frame."""
-    vertices, triangles = np.empty((0, 3)), np.empty((0, 3), int)
-    if (model := case.node("surface")) and model.GetPolyData().GetNumberOfPoints():
-        vertices = slicer.util.arrayFromModelPoints(model)
-        triangles = vtk_to_numpy(model.GetPolyData().GetPolys().GetConnectivityArray()).reshape(-1, 3).copy()
-    elif (curve := case.node("contour")) and curve.GetNumberOfControlPoints():
-        vertices = slicer.util.arrayFromMarkupsCurvePoints(curve)
-        vertices = np.vstack([vertices, vertices[:1]])
-    return Surface(transform(placement.localToOwn, vertices), triangles)
-
-
-def drawnCalipers(case: SceneCase, placement: Placement) -> Array | None:
-    """The ends (2 or 3, 2, 3) of the diameters, in the own frame."""
-    ends = [points for points in map(placedPositions, case.nodes(*CALIPER_ROLES)) if len(points) == 2]
-    return transform(placement.localToOwn, np.array(ends)) if ends else None
-
-
-def sliceAreas(labelmap: Labelmap, placement: Placement, toPatient: Array) -> Array:
-    """For each axial slice through the gland, from apex to base: its index, mm from the first, and mm²."""
-    toOwn = placement.localToOwn @ labelmap.grid
-    axis = measure.axial_axis(toOwn, toPatient)
-    pixelMm2 = measure.pixel_area_mm2(toOwn, axis)
-    counts = np.array([np.count_nonzero(plane) for plane in np.moveaxis(labelmap.mask, 2 - axis, 0)])
-    order = np.arange(len(counts))[:: 1 if (toPatient @ toOwn[:3, axis])[2] > 0 else -1]
-    gapMm = abs(np.linalg.det(toOwn)) / pixelMm2
-    return np.column_stack(
-        [labelmap.corner[axis] + order, np.arange(len(order)) * gapMm, counts[order] * pixelMm2]
-    )
+def _drawingKey(result: Result, labelmap: Labelmap) -> list[Any]:
+    steps = np.linalg.norm(result.index_to_lps[:3, :3], axis=0).round(4)
+    unsure = 0 if result.unsure is None else zlib.crc32(result.unsure.tobytes())
+    return [labelmap.fingerprint, unsure, *steps.tolist(), *np.round(result.diameters_mm or (), 2).tolist()]
 
 
 def _drawSurface(case: SceneCase, vertices: Array, triangles: Array) -> None:
@@ -79,6 +60,36 @@ def _drawSurface(case: SceneCase, vertices: Array, triangles: Array) -> None:
         model = case.add("surface", "vtkMRMLModelNode", case.named(_("prostate surface")))
         model.GetDisplayNode().SetColor(COLOR)
         model.GetDisplayNode().SetOpacity(0.75)  # the diameters lie inside
+    model.SetAndObservePolyData(_mesh(vertices, triangles))
+
+
+def _drawUnsure(case: SceneCase, result: Result, toLocal: Array) -> None:
+    """A patch on the surface or, in 2D, a ribbon across the picture. Slice views show where they cut it."""
+    (vertices, triangles), unsure, model = result.surface, result.unsure, case.node("unsure")
+    if unsure is None or not unsure.any():
+        if model and model.GetPolyData().GetNumberOfCells():
+            model.SetAndObservePolyData(vtkPolyData())
+        return
+    if not model:
+        model = case.add("unsure", "vtkMRMLModelNode", case.named(_("unsure boundary")))
+        display = model.GetDisplayNode()
+        display.SetColor(_UNSURE_COLOR)
+        display.SetVisibility2D(True)
+        display.SetSliceIntersectionThickness(4)
+    if len(triangles):
+        vertices = vertices + _UNSURE_LIFT_MM * unit(vertices - vertices.mean(axis=0))
+        triangles = triangles[unsure[triangles].sum(axis=1) >= 2]
+    else:
+        axis = measure.axial_axis(result.index_to_lps, result.to_patient)
+        half, count = result.index_to_lps[:3, axis] / 2, len(vertices)
+        starts = np.flatnonzero(unsure[:-1] & unsure[1:])[:, None]
+        triangles = (starts + np.array([0, 1, count, 1, count + 1, count])).reshape(-1, 3)
+        vertices = np.vstack([vertices - half, vertices + half])
+    used, triangles = np.unique(triangles, return_inverse=True)
+    model.SetAndObservePolyData(_mesh(transform(toLocal, vertices[used]), triangles))
+
+
+def _mesh(vertices: Array, triangles: Array) -> vtkPolyData:
     points, cells, mesh = vtkPoints(), vtkCellArray(), vtkPolyData()
     points.SetData(numpy_to_vtk(vertices, deep=True))
     cells.SetData(3, numpy_to_vtkIdTypeArray(triangles.astype(np.int64).ravel(), deep=True))
@@ -89,7 +100,7 @@ def _drawSurface(case: SceneCase, vertices: Array, triangles: Array) -> None:
     normals.ConsistencyOff()
     normals.SetInputData(mesh)
     normals.Update()
-    model.SetAndObservePolyData(normals.GetOutput())
+    return normals.GetOutput()
 
 
 def _drawContour(case: SceneCase, vertices: Array) -> None:
@@ -106,24 +117,24 @@ def _drawContour(case: SceneCase, vertices: Array) -> None:
 
 
 def _drawCalipers(case: SceneCase, result: Result, toLocal: Array) -> None:
-    """Slicer would label each line at its middle, where all three meet. So the label goes on one end."""
-    calipers = np.empty((0, 2, 3)) if result.calipers_lps is None else result.calipers_lps
-    if len(calipers) == 3:  # slid sideways into the slices through the click, which are the ones on screen
-        along, offset = unit(calipers[:, 1] - calipers[:, 0]), result.center_lps - calipers[:, 0]
-        calipers = calipers + (offset - along * (offset * along).sum(axis=1, keepdims=True))[:, None]
-    names = _("Width"), _("Height"), _("Length")
-    for role, name, ends in zip(CALIPER_ROLES, names, calipers, strict=False):
-        line = case.node(role) or _newCaliper(case, role, name)
+    """Slicer would label each line at its middle, where they meet. So the label goes on one end."""
+    names = {"width": _("Width"), "height": _("Height"), "length": _("Length")}
+    calipers = () if result.calipers_lps is None else result.calipers_lps
+    for role, ends, mm in zip(result.diameter_names, calipers, result.diameters_mm or (), strict=True):
+        line = case.node(role) or _newCaliper(case, role, names[role].lower())
         with slicer.util.NodeModify(line):
             setPositions(line, transform(toLocal, ends))
-            line.SetNthControlPointLabel(0, f"{name[0]} {np.linalg.norm(ends[1] - ends[0]):.1f}")
+            line.SetNthControlPointLabel(0, f"{names[role][0]} {mm:.1f}")
             line.SetNthControlPointLabel(1, "")
-    for line in case.nodes(*CALIPER_ROLES[len(calipers) :]):
+    unused = set(CALIPER_ROLES) - set(result.diameter_names)
+    if len(calipers):
+        case.remove(*unused)
+    for line in case.nodes(*unused):  # while a gland is lost in a cine, its nodes wait for it
         line.RemoveAllControlPoints()
 
 
 def _newCaliper(case: SceneCase, role: str, name: str) -> Node:
-    line = case.add(role, "vtkMRMLMarkupsLineNode", name)
+    line = case.add(role, "vtkMRMLMarkupsLineNode", case.named(name))
     _styleLine(line, _CALIPER_COLOR, 0.8)
     display = line.GetDisplayNode()
     display.SetPointLabelsVisibility(True)
@@ -141,7 +152,16 @@ def _styleLine(markups: Node, color: tuple[float, ...], glyphScale: float) -> No
     display.SetPropertiesLabelVisibility(False)
 
 
-def _fillTable(case: SceneCase, rows: Array) -> None:
+def _fillTable(case: SceneCase, result: Result, labelmap: Labelmap, placement: Placement) -> None:
+    """For each axial slice through the gland, from apex to base: its index, mm from the first, and mm²."""
+    toOwn, rows = placement.localToOwn @ labelmap.grid, np.empty((0, 3))
+    if labelmap.mask.size:
+        axis = measure.axial_axis(toOwn, result.to_patient)
+        sections = measure.sections(labelmap.mask, toOwn, result.to_patient, axis)
+        stepMm = (result.to_patient @ toOwn[:3, axis])[2]
+        order = list(range(len(sections)))[:: 1 if stepMm > 0 else -1]
+        first, gapMm = labelmap.corner[axis], np.linalg.norm(toOwn[:3, axis])
+        rows = np.array([(first + k, n * gapMm, sections[k].area_mm2) for n, k in enumerate(order)])
     node = case.node("table")
     if not node:
         node = case.add("table", "vtkMRMLTableNode", case.named(_("area per slice")))

@@ -3,18 +3,21 @@
 import slicer
 from slicer.i18n import tr as _
 
+from ProstateSegmentationLib.doubts import Doubt
+
 from . import scans
 from .case import SceneCase
 from .geometry import Node
-from .labelmap import SEGMENT_ID, Record, readLabelmap
+from .labelmap import SEGMENT_ID, readLabelmap
+from .record import Record
 
 
 def isEdited(segmentation: Node) -> bool:
-    """Whether the prostate segment has been changed by hand."""
+    """Whether the prostate segment was given or changed by hand, so that no fit could make it again."""
     labelmap, record = readLabelmap(segmentation), Record.of(segmentation)
     if labelmap is None or not labelmap.mask.size:
         return False
-    return record is None or labelmap.fingerprint != record.mask
+    return record is None or record.given or labelmap.fingerprint != record.mask
 
 
 def holdsWork(segmentation: Node) -> bool:
@@ -23,7 +26,7 @@ def holdsWork(segmentation: Node) -> bool:
     return bool(record and record.boundaryIjk) or bool(set(segments) - {SEGMENT_ID}) or isEdited(segmentation)
 
 
-def makeRoom(case: SceneCase, image: int) -> list[str]:
+def makeRoom(case: SceneCase, image: int) -> list[Doubt]:
     """Set aside what a result for the image with that fingerprint would overwrite, and say where it is."""
     segmentation = case.node("segmentation")
     record = Record.of(segmentation)
@@ -39,10 +42,10 @@ def makeRoom(case: SceneCase, image: int) -> list[str]:
     copy.GetSegmentation().CopySegmentFromSegmentation(segmentation.GetSegmentation(), SEGMENT_ID)
     case.file(copy, besideSource=True)
     segmentation.GetSegmentation().ClearSegment(SEGMENT_ID)
-    return [_('Your edited version is kept in the scene as "{name}".').format(name=copy.GetName())]
+    return [Doubt("kept", _('Your edited version is kept in the scene as "{}"').format(copy.GetName()))]
 
 
-def makeRoomForSequence(case: SceneCase) -> list[str]:
+def makeRoomForSequence(case: SceneCase) -> list[Doubt]:
     """The earlier result goes, with its sequence, unless any frame of it holds work."""
     proxy = case.node("segmentation")
     if proxy and any(map(holdsWork, [proxy, *scans.itemsOf(proxy)])):
@@ -55,9 +58,9 @@ def makeRoomForSequence(case: SceneCase) -> list[str]:
     return []
 
 
-def _retire(case: SceneCase) -> list[str]:
+def _retire(case: SceneCase) -> list[Doubt]:
     segmentation = case.node("segmentation")
     segmentation.SetName(case.named(_("prostate (earlier)")))
     segmentation.SetDisplayVisibility(False)
     case.state.SetNodeReferenceID("segmentation", None)
-    return [_('Your earlier work is kept in the scene as "{name}".').format(name=segmentation.GetName())]
+    return [Doubt("kept", _('Your earlier work is kept in the scene as "{}"').format(segmentation.GetName()))]

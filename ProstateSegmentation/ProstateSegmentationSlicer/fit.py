@@ -5,13 +5,14 @@ from dataclasses import asdict, replace
 import numpy as np
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.arrays import Array, homogeneous
+from ProstateSegmentationLib.arrays import Array, homogeneous, transform
 
-from . import outputs, scans, source
+from . import edits, outputs, scans, source
 from .attachment import stickToVolume
 from .calibration import setGrid
 from .case import Options, SceneCase
-from .geometry import Placement, anatomicalTurns, moved
+from .geometry import Placement, anatomicalTurns
+from .labelmap import Labelmap, readLabelmap
 from .points import Points
 
 Pose = tuple[Array, psl.Scan]  # a turn from the own frame, and the scan in the frame that it leads to
@@ -46,11 +47,12 @@ def posesOf(scan: psl.Scan, turns: list[Array]) -> list[Pose]:
 def segmentPoses(poses: list[Pose], points: Points, options: Options) -> psl.Result:
     """The most trusted of the fits in each pose, back in the own frame."""
     results, refusals = [], []
+    given = {name: value for name, value in asdict(options).items() if value}
     for turn, scan in poses:
         center = scan.lps(points.center.round(_CLICK_DIGITS))[0] if len(points.center) else None
         try:
-            result = psl.segment(scan, center, boundary_lps=scan.lps(points.boundary), **asdict(options))
-            results.append(moved(result, turn.T))
+            result = psl.segment(scan, center, boundary_lps=scan.lps(points.boundary), **given)
+            results.append(result.moved(turn.T))
         except psl.Refusal as refusal:
             refusals.append(refusal)
     if not results:
@@ -95,5 +97,35 @@ class SceneFit:
     def run(self) -> psl.Result:
         return segmentPoses(self._poses, self.points, self.options)
 
+    def makeRoom(self) -> list[psl.Doubt]:
+        """Set aside the user's work that ``show`` would overwrite, and say where it is."""
+        return edits.makeRoom(self.case, self.image)
+
     def show(self, result: psl.Result) -> outputs.Outputs:
-        return outputs.show(self.case, result, self.image)
+        self.case.options = self.options
+        return outputs.show(self.case, result, self.image, asked=self.case.request)
+
+
+class Correction:
+    """Boundary points on an outline that was given or painted, in ``SceneFit``'s steps. No image is read."""
+
+    def __init__(self, current: outputs.Current, given: Labelmap, points: Points) -> None:
+        self.case, self.points, self.image = current.case, points, current.record.image
+        self._given, self._asked = given, current.record.asked
+        self._start = current.unmeasured(given)
+        self._edited, self._before = current.painted or current.record.edited, current.labelmap.fingerprint
+
+    def run(self) -> psl.Result:
+        from ProstateSegmentationLib.pipeline.edited import edited_result
+
+        start = self._start
+        boundary = transform(start.index_to_lps, self.points.boundary)
+        return replace(edited_result(start, start.mask, boundary_lps=boundary), edited=self._edited)
+
+    def makeRoom(self) -> list[psl.Doubt]:
+        """Only what was painted since the gathering is not part of the result."""
+        now = readLabelmap(self.case.node("segmentation"))
+        return [] if now and now.fingerprint == self._before else edits.makeRoom(self.case, self.image)
+
+    def show(self, result: psl.Result) -> outputs.Outputs:
+        return outputs.show(self.case, result, self.image, self._given, self._asked)

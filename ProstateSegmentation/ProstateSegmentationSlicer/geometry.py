@@ -5,15 +5,14 @@ own: LPS in true mm, with the local axes. It takes the parents' scale but neithe
 so it is the file's own frame, and the one in which the library is called.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import slicer
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
-from ProstateSegmentationLib.arrays import Array, homogeneous, transform, unit
-from ProstateSegmentationLib.result import Result, Surface
+from ProstateSegmentationLib.arrays import Array, homogeneous, nearest_rotation, transform, unit
 
 Node: TypeAlias = Any  # Slicer's classes have no type stubs
 FLIP = np.diag([-1.0, -1.0, 1.0, 1.0])  # between RAS and LPS
@@ -32,15 +31,9 @@ def gridOf(volume: Node) -> Array:
     return matrixFrom(volume.GetIJKToRASMatrix)
 
 
-def turnOf(linear: Array) -> Array:
-    """The rotation, or mirrored rotation, that is left when scale and shear are taken out."""
-    left, _, right = np.linalg.svd(linear[:3, :3])
-    return left @ right
-
-
 def axesOf(indexToLps: Array) -> Array:
     """The directions of i, j and k, as orthonormal columns."""
-    return turnOf(unit(indexToLps[:3, :3].T).T)
+    return nearest_rotation(unit(indexToLps[:3, :3].T).T)
 
 
 @dataclass(frozen=True)
@@ -61,7 +54,7 @@ class Placement:
     @property
     def localToOwn(self) -> Array:
         linear = self.localToWorld[:3, :3]
-        return FLIP @ homogeneous(turnOf(linear).T @ linear)
+        return FLIP @ homogeneous(nearest_rotation(linear).T @ linear)
 
     @property
     def ownToWorldLps(self) -> Array:
@@ -102,19 +95,9 @@ def anatomicalTurns(indexToOwn: Array, placement: Placement) -> list[Array]:
     return square or [world, own]
 
 
-def moved(result: Result, rigid: Array) -> Result:
-    """The same result in another frame."""
-    vertices, triangles = result.surface
-    mirrored = np.linalg.det(rigid) < 0
-    return replace(
-        result,
-        surface=Surface(transform(rigid, vertices), triangles[:, ::-1] if mirrored else triangles),
-        index_to_lps=rigid @ result.index_to_lps,
-        to_patient=result.to_patient @ rigid[:3, :3].T,
-        calipers_lps=None if result.calipers_lps is None else transform(rigid, result.calipers_lps),
-        center_lps=transform(rigid, result.center_lps),
-        boundary_lps=transform(rigid, result.boundary_lps),
-    )
+def relativeTo(node: Node, other: Node) -> Array:
+    """From one node's local frame to another's."""
+    return np.linalg.inv(Placement.of(other).localToWorld) @ Placement.of(node).localToWorld
 
 
 def vtkMatrix(matrix: Array) -> vtkMatrix4x4:

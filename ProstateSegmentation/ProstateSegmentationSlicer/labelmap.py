@@ -1,8 +1,7 @@
-"""The "Prostate" segment, and the record of how it was made."""
+"""The "Prostate" segment."""
 
-import json
 import zlib
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
-from ProstateSegmentationLib.arrays import Array, homogeneous
+from ProstateSegmentationLib.arrays import Array, bounding_box, homogeneous
 
 from .geometry import Node, matrixFrom, vtkMatrix
 
@@ -21,7 +20,6 @@ _TERMINOLOGY = (
     "~SCT^41216001^Prostate~^^~Anatomic codes - DICOM master list~^^~^^"
 )
 _BINARY = "Binary labelmap"
-_RECORD = "ProstateSegmentation.Record"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +33,11 @@ class Labelmap:
     @classmethod
     def cut(cls, mask: Array, grid: Array, corner: Any = (0, 0, 0)) -> "Labelmap":
         mask = mask[None] if mask.ndim == 2 else mask
-        start = []
-        for axis in range(3):  # each pass looks only at what the one before has left
-            filled = np.flatnonzero(mask.max(axis=tuple({0, 1, 2} - {axis}), initial=0))
-            if not len(filled):
-                return cls(np.zeros((0, 0, 0), np.uint8), np.zeros(3, int), grid)
-            mask = mask[(slice(None),) * axis + (slice(filled[0], filled[-1] + 1),)]
-            start.append(filled[0])
-        return cls(np.ascontiguousarray(mask, np.uint8), np.add(corner, start[::-1]), grid)
+        box = bounding_box(mask) if mask.size else None
+        if box is None:
+            return cls(np.zeros((0, 0, 0), np.uint8), np.zeros(3, int), grid)
+        start = [span.start for span in box[::-1]]
+        return cls(np.ascontiguousarray(mask[box], np.uint8), np.add(corner, start), grid)
 
     @cached_property
     def fingerprint(self) -> int:
@@ -55,6 +50,9 @@ class Labelmap:
         """From the indices of ``mask`` itself."""
         return self.grid @ homogeneous(np.eye(3), self.corner)
 
+    def liesOn(self, grid: Array) -> bool:
+        return np.allclose(self.grid, grid, atol=1e-3)
+
     def image(self) -> Node:
         image = slicer.vtkOrientedImageData()
         image.SetImageToWorldMatrix(vtkMatrix(self.grid))
@@ -66,14 +64,18 @@ class Labelmap:
         """The whole mask of a volume. Segment Editor may have given the segment another grid."""
         if not self.mask.size:
             return np.zeros(shape, np.uint8)
-        reference = slicer.vtkOrientedImageData()
+        whole = np.zeros((1, *shape)[-3:], np.uint8)
+        start, stop = self.corner[::-1], self.corner[::-1] + self.mask.shape
+        if self.liesOn(grid) and (start >= 0).all() and (stop <= whole.shape).all():  # far quicker
+            whole[tuple(map(slice, start, stop))] = self.mask
+            return whole.reshape(shape)
+        reference, image = slicer.vtkOrientedImageData(), slicer.vtkOrientedImageData()
         reference.SetImageToWorldMatrix(vtkMatrix(grid))
         reference.SetDimensions((*shape[::-1], 1)[:3])
-        whole = slicer.vtkOrientedImageData()
         resampler = slicer.vtkOrientedImageDataResample
-        if not resampler.ResampleOrientedImageToReferenceOrientedImage(self.image(), reference, whole):
+        if not resampler.ResampleOrientedImageToReferenceOrientedImage(self.image(), reference, image):
             return np.zeros(shape, np.uint8)
-        return vtk_to_numpy(whole.GetPointData().GetScalars()).reshape(shape)
+        return vtk_to_numpy(image.GetPointData().GetScalars()).reshape(shape)
 
 
 def readLabelmap(segmentationNode: Node) -> Labelmap | None:
@@ -112,32 +114,9 @@ def writeLabelmap(segmentationNode: Node, labelmap: Labelmap) -> None:
         raise RuntimeError("Slicer did not take the labelmap")
 
 
-@dataclass(frozen=True)
-class Record:
-    """How a segmentation was made. It is an attribute of the node, so each frame of a sequence has one."""
+def __getattr__(name: str) -> Any:  # TRANSITIONAL
+    if name != "Record":
+        raise AttributeError(name)
+    from .record import Record
 
-    version: str
-    method: str
-    preset: str
-    model: str
-    centerRAS: list[float]  # world, at the time
-    boundaryRAS: list[list[float]]
-    centerIjk: list[float]
-    boundaryIjk: list[list[float]]
-    patientAxes: list[list[float]]  # the patient's directions of i, j and k, as columns
-    solid: bool  # a whole gland, and not one plane of it
-    confidence: float
-    warnings: list[str]
-    image: int  # fingerprints of what was segmented, and of the mask before any edit
-    mask: int
-
-    @classmethod
-    def of(cls, segmentationNode: Node) -> "Record | None":
-        text = segmentationNode.GetAttribute(_RECORD) if segmentationNode else None
-        if not text:
-            return None
-        stored = json.loads(text)
-        return cls(**{field.name: stored[field.name] for field in fields(cls)})
-
-    def write(self, segmentationNode: Node) -> None:
-        segmentationNode.SetAttribute(_RECORD, json.dumps(asdict(self)))
+    return Record

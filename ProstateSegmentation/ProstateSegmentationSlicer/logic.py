@@ -12,14 +12,18 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import Array, Point
 from ProstateSegmentationLib.cases import LabelledScan
+from ProstateSegmentationLib.doubts import Remedy
 
-from . import calibration, measurements, saving, scans, source, training
+from . import calibration, edits, outputs, saving, scans, source, training
+from .attachment import setScanValue, stickToVolume
 from .case import Options, SceneCase
 from .cine import Following, SequenceFit
-from .fit import SceneFit
-from .geometry import Node, worldToIjk
-from .outputs import Outputs
-from .points import Points, placedPositions, writePoints
+from .fit import Correction, SceneFit
+from .geometry import Node, gridOf, worldToIjk
+from .labelmap import Labelmap
+from .measurements import Measurements
+from .outputs import Current, Outputs
+from .points import Points, placedPositions, recordedPoints, writePoints
 
 _SAMPLE_SEED = 100_000  # a patient that the bundled models were not trained on
 
@@ -59,6 +63,7 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         model: str | Path | None = None,
         preset: str | None = None,
         stack: bool = False,
+        plane: str | None = None,
     ) -> Outputs:
         """Segment as ``psl.segment`` does, and give the segmentation node, the model node and the result.
 
@@ -67,13 +72,33 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         """
         case = SceneCase.of(volumeNode)
         points = Points(_centerIjk(volumeNode, centerRAS), _ijk(volumeNode, boundaryRAS))
-        options = _options(method, model, preset, stack)
+        options = _options(method, model, preset, stack, plane)
         fit = self._lastFit = SceneFit(case, points, options, previous=self._lastFit)
-        result = fit.run()
-        outputs = fit.show(result)
-        case.options = options
-        writePoints(case, Points.of(fit.scan.ijk(result.center_lps), fit.scan.ijk(result.boundary_lps)))
-        return outputs
+        return _carryOut(fit)
+
+    def correct(self, volumeNode: Node, boundaryRAS: Any) -> Outputs:
+        """Make the outline as it now is, fitted, painted or given, pass through these points."""
+        case = SceneCase.of(volumeNode)
+        if not (current := Current.of(case)):
+            raise psl.Refusal("not-segmented", _("This image has not been segmented"), Remedy.CLICK)
+        points = Points.of(current.record.centerIjk, _ijk(volumeNode, boundaryRAS))
+        if given := current.given():
+            return _carryOut(Correction(current, given, points))
+        self._lastFit = SceneFit(case, points, case.options, previous=self._lastFit)
+        return _carryOut(self._lastFit)
+
+    def showResult(self, volumeNode: Node, result: psl.Result) -> Outputs:
+        """Make any result on the volume's grid, in any frame, its outline. Boundary points then act on it.
+
+        Edits that it would replace are set aside, as ``segment`` does.
+        """
+        case = _checkedCase(volumeNode)
+        stickToVolume(case)
+        result, image = outputs.inOwnFrame(case, result), scans.imageFingerprint(volumeNode)
+        kept = edits.makeRoom(case, image)
+        shown = outputs.show(case, result, image, Labelmap.cut(result.mask, gridOf(volumeNode)))
+        _movePoints(case)
+        return shown.noting(kept)
 
     def follow(
         self,
@@ -100,15 +125,20 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         fit = SequenceFit(SceneCase.of(volumeNode), points, _options(None, model, preset))
         return fit.show(fit.run())
 
-    def measure(self, volumeNode: Node) -> measurements.Measurements | None:
+    def measure(self, volumeNode: Node) -> Measurements | None:
         """The figures of the segment as it is now. Its surface, diameters and table are updated too."""
-        return measurements.measure(SceneCase.of(volumeNode))
+        current = Current.of(SceneCase.of(volumeNode))
+        return Measurements.of(current.boxed) if current else None
 
     def setPsa(self, volumeNode: Node, ngPerMl: float | None) -> None:
         """The serum PSA for the PSA density of the scan that is now in the node."""
         if ngPerMl is not None and not 0 <= ngPerMl < np.inf:
-            raise psl.Refusal(_("That is not a PSA: give a number in ng/mL."))
-        measurements.setPsa(SceneCase.of(volumeNode), ngPerMl)
+            raise psl.Refusal("bad-psa", _("That is not a PSA"), _("give a number in ng/mL"))
+        setScanValue(SceneCase.of(volumeNode), "psa", None if ngPerMl is None else float(ngPerMl))
+
+    def setLabel(self, volumeNode: Node, label: str) -> None:
+        """What a report calls the scan that is now in the node. No name is taken from the scan itself."""
+        setScanValue(SceneCase.of(volumeNode), "label", label.strip())
 
     def setScale(self, volumeNode: Node, spacingMm: Point) -> None:
         """Set the true pixel size along i, j and, in a volume, k."""
@@ -152,7 +182,20 @@ def sample(kind: str) -> LabelledScan:
     if kind == "cine":
         levels = 0.5 * np.sin(np.linspace(0, 2 * np.pi, 24, endpoint=False))
         return simulation.simulate_cine(_SAMPLE_SEED, levels, geometry="side-fire", pixel_mm=0.3, clear=True)
-    raise psl.Refusal(_("There is no such sample: choose volume, image or cine."))
+    raise psl.Refusal("unknown-sample", _("There is no such sample"), _("choose volume, image or cine"))
+
+
+def _carryOut(fit: SceneFit | Correction) -> Outputs:
+    result = fit.run()
+    kept = fit.makeRoom()
+    shown = fit.show(result)
+    _movePoints(fit.case)
+    return shown.noting(kept)
+
+
+def _movePoints(case: SceneCase) -> None:
+    """To where the result has them."""
+    writePoints(case, recordedPoints(case))
 
 
 def _checkedCase(volume: Node) -> SceneCase:
@@ -163,9 +206,13 @@ def _checkedCase(volume: Node) -> SceneCase:
 
 
 def _options(
-    method: str | None, model: str | Path | None, preset: str | None, stack: bool = False
+    method: str | None,
+    model: str | Path | None,
+    preset: str | None,
+    stack: bool = False,
+    plane: str | None = None,
 ) -> Options:
-    return Options(method, None if model is None else str(model), preset, stack)
+    return Options(method, None if model is None else str(model), preset, stack, plane)
 
 
 def _centerIjk(volume: Node, centerRAS: Any) -> Array:
@@ -187,5 +234,7 @@ def _ijk(volume: Node, positions: Sequence[Point] | Node | None) -> Array:
     except (TypeError, ValueError):
         world = np.full((1, 1), np.nan)
     if len(world) and (world.shape[1:] != (3,) or not np.isfinite(world).all()):
-        raise psl.Refusal(_("That is not a position: give three numbers, world RAS in mm."), "click")
+        raise psl.Refusal(
+            "bad-point", _("That is not a position: three numbers, world RAS in mm"), Remedy.CLICK
+        )
     return worldToIjk(volume, world)

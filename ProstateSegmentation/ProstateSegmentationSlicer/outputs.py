@@ -1,20 +1,27 @@
 """A case's result in the scene: putting it there, and keeping it true to edits and to the volume."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from slicer.i18n import tr as _
 
-from ProstateSegmentationLib import __version__, measure
-from ProstateSegmentationLib.arrays import Array, transform
-from ProstateSegmentationLib.result import Result
+from ProstateSegmentationLib import measure
+from ProstateSegmentationLib.arrays import Array, homogeneous, transform
+from ProstateSegmentationLib.doubts import Doubt, Refusal
+from ProstateSegmentationLib.result import Result, Surface
 
-from . import drawing, edits, scans
-from .attachment import isStale, stickToVolume
-from .case import CALIPER_ROLES, DRAWN_ROLES, RESULT_ROLES, SceneCase
-from .geometry import Node, Placement, axesOf, gridOf, ijkToWorld, moved
-from .labelmap import Labelmap, Record, readLabelmap, writeLabelmap
+from . import drawing, scans
+from .attachment import isStale, psaOf, stickToVolume
+from .case import DRAWN_ROLES, SceneCase
+from .geometry import Node, Placement, axesOf, gridOf, relativeTo, vtkMatrix
+from .labelmap import Labelmap, readLabelmap, writeLabelmap
+from .record import Outline, Record, handedness, readGiven, readOutline, writeRecord
+
+_NO_OUTLINE = Outline(np.empty((0, 3)), np.empty((0, 3), int))
+# For each case, what was last measured from a mask alone, and for which mask. Meshing one takes a while.
+_remeasured: dict[str, tuple[Any, Result]] = {}
 
 
 class Outputs(NamedTuple):
@@ -24,23 +31,43 @@ class Outputs(NamedTuple):
     model: Node
     result: Result
 
+    def noting(self, notes: list[Doubt]) -> "Outputs":
+        return self._replace(result=replace(self.result, doubts=(*self.result.doubts, *notes)))
 
-def show(case: SceneCase, result: Result, image: int) -> Outputs:
-    """Put a result, in the own frame, of the image with that fingerprint into the case's nodes."""
+
+def show(
+    case: SceneCase, result: Result, image: int, given: Labelmap | None = None, asked: list[Any] | None = None
+) -> Outputs:
+    """Put a result, in the own frame, of the image with that fingerprint into the case's nodes.
+
+    It replaces the segment: ``edits.makeRoom`` comes first, unless the result was made from the edits.
+    """
     volume, placement = case.volume, Placement.of(case.volume)
-    kept = edits.makeRoom(case, image)
     segmentation = segmentationNode(case)
     case.hide()
-    for node in case.nodes(*RESULT_ROLES):
+    if not np.allclose(change := relativeTo(segmentation, volume), np.eye(4)):
+        segmentation.ApplyTransformMatrix(vtkMatrix(change))  # the user's other segments stay where they are
+    for node in case.nodes(*case.resultRoles):
         node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
     labelmap = Labelmap.cut(result.mask, gridOf(volume))
     segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     writeLabelmap(segmentation, labelmap)
-    recordOf(volume, result, labelmap, image).write(segmentation)
+    writeRecord(segmentation, volume, result, labelmap, image, given, asked)
     drawing.draw(case, result, labelmap, placement)
-    doubts = (*result.doubts, *placementNotes(placement), *kept)
+    result = replace(result, doubts=(*result.doubts, *placementNotes(placement)), psa_ng_ml=psaOf(case))
     model = case.node("surface") or case.node("contour")
-    return Outputs(segmentation, model, replace(moved(result, placement.ownToWorldLps), doubts=doubts))
+    return Outputs(segmentation, model, result.moved(placement.ownToWorldLps))
+
+
+def inOwnFrame(case: SceneCase, result: Result) -> Result:
+    """A result in any frame, whose mask is on the volume's grid."""
+    toOwn, count = scans.indexToOwn(case.volume), 2 if scans.isFlat(case.volume) else 3
+    turn = axesOf(toOwn) @ axesOf(result.index_to_lps).T
+    result = result.moved(homogeneous(turn, toOwn[:3, 3] - turn @ result.index_to_lps[:3, 3]))
+    sameScale = np.allclose(result.index_to_lps[:, :count], toOwn[:, :count], atol=1e-3)
+    if not sameScale or (1, *result.mask.shape)[-3:] != scans.voxelsOf(case.volume).shape[:3]:
+        raise Refusal("other-grid", _("That outline is not on this image's grid"), _("resample it first"))
+    return replace(result, index_to_lps=toOwn)
 
 
 def segmentationNode(case: SceneCase) -> Node:
@@ -52,97 +79,134 @@ def segmentationNode(case: SceneCase) -> Node:
     return node
 
 
-def recordOf(volume: Node, result: Result, labelmap: Labelmap, image: int) -> Record:
-    clicks = transform(
-        np.linalg.inv(result.index_to_lps), np.vstack([result.center_lps, result.boundary_lps])
-    )
-    world = ijkToWorld(volume, clicks)
-    return Record(
-        version=__version__,
-        method=result.method,
-        preset=result.preset,
-        model=result.model,
-        centerRAS=world[0].tolist(),
-        boundaryRAS=world[1:].tolist(),
-        centerIjk=clicks[0].tolist(),
-        boundaryIjk=clicks[1:].tolist(),
-        patientAxes=(result.to_patient @ axesOf(result.index_to_lps)).tolist(),
-        solid=result.volume_ml is not None,
-        confidence=float(result.confidence),
-        warnings=list(result.warnings),
-        image=image,
-        mask=labelmap.fingerprint,
-    )
-
-
-def placementNotes(placement: Placement) -> list[str]:
-    note = _("The image is under a non-linear transform, so the gland was measured without that warp.")
-    return [note] if placement.warped else []
+def placementNotes(placement: Placement) -> list[Doubt]:
+    cause = _("The image is under a non-linear transform, so the gland was measured without that warp")
+    return [Doubt("warped", cause)] if placement.warped else []
 
 
 @dataclass(frozen=True, eq=False)
 class Current:
-    """The segment as it is now, with its outline, diameters and table brought up to date."""
+    """The segment as it is now. Its ``labelmap`` is in the volume's local frame, wherever its node is."""
 
     case: SceneCase
     record: Record
     labelmap: Labelmap
     placement: Placement
+    displaced: bool  # moved or scaled against its image, by a transform of its own
 
     @classmethod
     def of(cls, case: SceneCase, lagging: bool = False) -> "Current | None":
-        """None without a result for the node's image or, if ``lagging`` is allowed, an earlier one."""
+        """None without a result for the node's image or, if ``lagging`` is allowed, an earlier one.
+
+        The surface, diameters and table are brought up to date too.
+        """
         stickToVolume(case)
-        if not lagging and isStale(case):
+        stale = isStale(case)
+        if stale and not lagging:
             return None
         node = case.node("segmentation")
         record, labelmap = Record.of(node), readLabelmap(node)
         if record is None or labelmap is None:
             case.remove("table", *DRAWN_ROLES)
             return None
-        current = cls(case, record, labelmap, Placement.of(node))
-        roles = ("surface", *CALIPER_ROLES) if record.solid else ("contour", *CALIPER_ROLES[:2])
-        deleted = labelmap.mask.size and len(case.nodes(*roles)) < len(roles)
-        if deleted or case.drawnFor != drawing.drawingKey(labelmap, current.placement):
-            current._redraw()
+        labelmap = replace(labelmap, grid=relativeTo(node, case.volume) @ labelmap.grid)
+        moved = labelmap.fingerprint == record.mask and not labelmap.liesOn(gridOf(case.volume))
+        displaced = moved and not stale and bool(labelmap.mask.size)
+        current = cls(case, record, labelmap, Placement.of(case.volume), displaced)
+        if not drawing.isDrawn(case, current.boxed, labelmap):
+            drawing.draw(case, current.boxed, labelmap, current.placement)
         return current
 
     @property
-    def edited(self) -> bool:
-        return self.labelmap.fingerprint != self.record.mask
+    def painted(self) -> bool:
+        """Whether the user has changed the segment since this module last wrote it."""
+        return self.displaced or self.labelmap.fingerprint != self.record.mask
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """Changes whenever the outline does."""
+        toOwn = self.placement.localToOwn @ self.labelmap.grid
+        return self.record, self.labelmap.fingerprint, toOwn.round(6).tolist()
+
+    @cached_property
+    def boxed(self) -> Result:
+        """In the own frame, with only the box round the gland as its mask. Every figure is read from it."""
+        outline = None if self.painted else readOutline(self.case.node("segmentation"))
+        result = self._restored(outline) if outline else self._fromMask()
+        notes = placementNotes(self.placement)
+        if self.displaced:
+            cause = _("The outline has been moved against its image, and is measured where it now lies")
+            notes.append(Doubt("displaced", cause, _("undo its transform, or segment again")))
+        return replace(result, doubts=(*result.doubts, *notes), psa_ng_ml=psaOf(self.case))
+
+    def whole(self) -> Result:
+        """In the own frame, on the volume's grid: what is saved."""
+        return self.result(self._onVolume(self.labelmap), gridOf(self.case.volume))
 
     def result(self, mask: Array, indexToLocal: Array) -> Result:
-        """In the own frame, with that mask: the segment's box, or the whole of the volume's grid."""
-        case, record, placement = self.case, self.record, self.placement
-        toOwn, volumeToOwn = placement.localToOwn @ self.labelmap.grid, scans.indexToOwn(case.volume)
+        """The same figures, with the mask on another grid."""
+        return replace(self.boxed, mask=mask, index_to_lps=self.placement.localToOwn @ indexToLocal)
+
+    def given(self) -> Labelmap | None:
+        """The outline on which boundary points act, on the volume's grid; None if they act on a fit."""
+        grid = gridOf(self.case.volume)
+        if self.painted:
+            return Labelmap.cut(self._onVolume(self.labelmap), grid)
+        return readGiven(self.case.node("segmentation"), grid) if self.record.given else None
+
+    def unmeasured(self, labelmap: Labelmap) -> Result:
+        """The record's result with that mask, on the volume's grid, for ``edited_result`` to measure."""
+        result, toOwn = self._restored(_NO_OUTLINE), scans.indexToOwn(self.case.volume)
+        return replace(result, mask=self._onVolume(labelmap), index_to_lps=toOwn)
+
+    def _onVolume(self, labelmap: Labelmap) -> Array:
+        shape = scans.voxelsOf(self.case.volume).shape[:3]
+        return labelmap.onGrid(gridOf(self.case.volume), shape[shape[0] == 1 :])
+
+    def _fromMask(self) -> Result:
+        from ProstateSegmentationLib.pipeline.edited import edited_result
+
+        key, result = _remeasured.get(self.case.state.GetID(), (None, None))
+        if result is None or key != self.key:
+            start = self.unmeasured(self.labelmap)
+            whole = edited_result(start, start.mask)
+            box = Labelmap.cut(whole.mask, whole.index_to_lps)
+            edited = self.painted or self.record.edited
+            result = replace(whole, mask=box.mask, index_to_lps=box.boxToLocal, edited=edited)
+            _remeasured[self.case.state.GetID()] = self.key, result
+        return result
+
+    def _restored(self, outline: Outline) -> Result:
+        record, labelmap, localToOwn = self.record, self.labelmap, self.placement.localToOwn
+        toOwn, volumeToOwn = localToOwn @ labelmap.grid, scans.indexToOwn(self.case.volume)
         toPatient = record.patientAxes @ axesOf(volumeToOwn).T
-        axis = 2 if scans.isFlat(case.volume) else measure.axial_axis(toOwn, toPatient)
-        # Painting on more slices makes a solid of one slice; a flat image stays flat.
-        solid = record.solid or (self.labelmap.mask.shape[2 - axis] > 1 and not scans.isFlat(case.volume))
-        areaMm2 = np.count_nonzero(self.labelmap.mask) * measure.pixel_area_mm2(toOwn, axis)
+        axis = 2 if scans.isFlat(self.case.volume) else measure.axial_axis(toOwn, toPatient)
+        volumeMl = measure.volume_ml(labelmap.mask, toOwn) if record.solid else None
+        shares = record.rangeShares
+
+        def own(ijk: Array | None) -> Array | None:
+            return None if ijk is None else transform(toOwn, ijk)
+
+        triangles = outline.triangles[:, :: handedness(toOwn)].astype(int)
         return Result(
-            mask=mask,
-            surface=drawing.drawnSurface(case, placement),
-            index_to_lps=placement.localToOwn @ indexToLocal,
+            mask=labelmap.mask,
+            surface=Surface(transform(toOwn, outline.vertices), triangles),
+            index_to_lps=localToOwn @ labelmap.boxToLocal,
             to_patient=toPatient,
-            volume_ml=measure.volume_ml(self.labelmap.mask, toOwn) if solid else None,
-            area_mm2=None if solid else float(areaMm2),
-            calipers_lps=drawing.drawnCalipers(case, placement),
+            volume_ml=volumeMl,
+            area_mm2=None if record.solid else int(labelmap.mask.sum()) * measure.pixel_area_mm2(toOwn, axis),
+            calipers_lps=own(outline.calipers),
             confidence=record.confidence,
-            doubts=(*record.warnings, *placementNotes(placement)),
+            doubts=record.doubts,
             center_lps=transform(volumeToOwn, record.centerIjk),
             boundary_lps=transform(volumeToOwn, np.reshape(record.boundaryIjk, (-1, 3))),
             method=record.method,
             preset=record.preset,
             model=record.model,
+            volume_range_ml=(shares[0] * volumeMl, shares[1] * volumeMl) if shares and volumeMl else None,
+            plane=record.plane or (None if record.solid else "axial"),
+            stack=record.stack,
+            unsure=outline.unsure,
+            next_check_lps=own(outline.nextCheck),
+            edited=record.edited,
         )
-
-    def boxed(self) -> Result:
-        return self.result(self.labelmap.mask, self.labelmap.boxToLocal)
-
-    def _redraw(self) -> None:
-        from ProstateSegmentationLib.pipeline.edited import edited_result
-
-        mask = self.labelmap.mask if self.labelmap.mask.size else np.zeros((1, 1, 1), np.uint8)
-        result = edited_result(self.result(mask, self.labelmap.boxToLocal), mask)
-        drawing.draw(self.case, result, self.labelmap, self.placement)

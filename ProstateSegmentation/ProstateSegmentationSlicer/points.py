@@ -8,6 +8,7 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Array, transform
 
+from .attachment import currentRecord
 from .case import SceneCase
 from .geometry import Node, gridOf
 
@@ -28,6 +29,9 @@ class Points:
 
     def sameAs(self, other: "Points") -> bool:
         return _same(self.center, other.center) and _same(self.boundary, other.boundary)
+
+    def sameCenter(self, other: "Points") -> bool:
+        return _same(self.center, other.center)
 
     def without(self, other: "Points") -> "Points":
         kept = [point for point in self.boundary if not any(_same(point, each) for each in other.boundary)]
@@ -80,6 +84,12 @@ def readPoints(case: SceneCase) -> Points:
     toIjk = np.linalg.inv(gridOf(case.volume))
     center, boundary = (transform(toIjk, placedPositions(case.node(role))) for role in ("center", "boundary"))
     return Points(center[-1:], boundary)
+
+
+def recordedPoints(case: SceneCase) -> Points:
+    """Those from which the result of the node's image was made."""
+    record = currentRecord(case)
+    return Points.of(record.centerIjk, record.boundaryIjk) if record else Points.of()
 
 
 def writePoints(case: SceneCase, points: Points) -> None:

@@ -12,7 +12,7 @@ from ..cine import Following, SequenceFit, doubtfulFrames
 from ..fit import SceneFit
 from ..points import readPoints
 from .section import PanelSection
-from .words import Notice
+from .words import Notice, noticeOf
 
 _FRAMES_NAMED = 8
 
@@ -28,16 +28,15 @@ class CineSection(PanelSection):
         self.onClick(self.ui.asCineButton, lambda: self.panel.image.reload(cine=True))
         self.onClick(self.ui.sampleCineButton, lambda: self.panel.image.loadSample("cine"))
 
-    @property
-    def following(self) -> bool:
-        return self.ui.followCheck.checked
-
     def caseChanged(self) -> None:
         self._offered = False
         self.stopFollowing()
 
+    def jobCancelled(self) -> None:
+        self.stopFollowing()
+
     def stopFollowing(self) -> None:
-        self.ui.followCheck.checked = False
+        self.ui.followCheck.checked = self.panel.following = False
         self.restart()
 
     def restart(self) -> None:
@@ -47,7 +46,7 @@ class CineSection(PanelSection):
     def keepUp(self) -> None:
         """Segment the frame that the node holds now, however many have passed since the last."""
         case = self.case
-        if not self.following or self.panel.jobs.busy:  # a job's end brings another look
+        if not self.panel.following or self.panel.jobs.busy:  # a job's end brings another look
             return
         image = scans.imageFingerprint(case.volume)
         if image in (0, self._lastImage) or currentRecord(case):  # it may have been corrected
@@ -72,7 +71,8 @@ class CineSection(PanelSection):
 
     def _show(self, following: Following, fit: SceneFit, result: psl.Result) -> None:
         self.panel.dropNotice("click")
-        self.panel.announce(edits.makeRoom(self.case, fit.image))
+        if kept := fit.makeRoom():
+            self.panel.notice = noticeOf(kept, calm=True)
         following.show(fit, result)
         self.panel.gland.adoptPoints()
         self.panel.resultChanged()
@@ -86,6 +86,7 @@ class CineSection(PanelSection):
             self._offered, self.ui.cineSection.collapsed = True, False
 
     def _onFollow(self) -> None:
+        self.panel.following = self.ui.followCheck.checked
         self.restart()
         self._lastImage = None
         self.panel.stopPlacing()
@@ -98,7 +99,7 @@ class CineSection(PanelSection):
 
     def _showSequence(self, fit: SequenceFit, found: Any) -> None:
         lines = [_("All {count} frames are segmented.").format(count=len(found))]
-        lines += edits.makeRoomForSequence(self.case)
+        lines += map(str, edits.makeRoomForSequence(self.case))
         if doubtful := doubtfulFrames(fit.show(found)):
             numbers = [*map(str, doubtful[:_FRAMES_NAMED]), *["…"] * (len(doubtful) > _FRAMES_NAMED)]
             text = _("{count} have a warning. Counted from 0: {numbers}")

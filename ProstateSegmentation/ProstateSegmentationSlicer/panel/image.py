@@ -12,9 +12,10 @@ from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.read import SCAN_ENDINGS
 
 from .. import scans, source
-from ..case import CLICKED_ROLES, RESULT_ROLES, Options, SceneCase
-from ..geometry import Node
+from ..case import Options, SceneCase
+from ..geometry import Node, ijkToWorld
 from ..logic import sample
+from ..points import recordedPoints
 from . import views
 from .section import PanelSection, remember, setting
 
@@ -22,8 +23,6 @@ _METHODS = (("deformable", False), ("aam", False), ("aam", True))  # method and 
 
 
 class ImageSection(PanelSection):
-    newScene = True
-
     def setup(self) -> None:
         ui = self.ui
         self._shown: list[str] = []  # what the views showed when the panel last looked
@@ -34,20 +33,24 @@ class ImageSection(PanelSection):
         self.onClick(ui.loadButton, self._askForFile)
         self.onClick(ui.loadFolderButton, self._askForFolder)
         self.onClick(ui.sampleButton, lambda: self.loadSample("volume"))
+        self.offer("misread", _("Load the file again"), self.reload)
 
-    def keepUp(self) -> None:
+    def cancel(self) -> None:
+        self.ui.volumeSelector.setMRMLScene(None)
+
+    def followScene(self) -> None:
         case, chosen = self.panel.case, self.ui.volumeSelector.currentNode()
         for orphan in SceneCase.all():
             if not orphan.volume:
-                orphan.hide(*RESULT_ROLES)
-                orphan.remove(*CLICKED_ROLES)
+                orphan.hide(*orphan.resultRoles)
+                orphan.remove(*orphan.clickedRoles)
                 slicer.mrmlScene.RemoveNode(orphan.state)
         before = self._shown
-        if self.panel.entered or self.newScene:
+        if self.panel.entered or self.panel.newScene:
             self._shown = views.shownVolumeIDs()
         inView = slicer.mrmlScene.GetNodeByID(self._shown[0]) if self._shown else None
-        if self.newScene:
-            self.newScene = False
+        if self.panel.newScene:
+            self.panel.newScene = False
             saved = self.logic.getParameterNode().GetNodeReference("volume")
             self.choose(
                 saved if saved and (not inView or saved.GetID() in self._shown) else inView, show=False
@@ -70,9 +73,12 @@ class ImageSection(PanelSection):
             raise
         if not volume:
             return
+        case = self.case
         if show:
             views.showVolume(volume)
-        case = self.case
+            for ras in ijkToWorld(volume, recordedPoints(case).center):
+                views.sliceThrough(ras)
+                views.aimCameras(ras)
         path = None if case.checked else source.sourcePath(case)
 
         def ready(reading: source.Reading | None = None) -> None:
@@ -100,7 +106,8 @@ class ImageSection(PanelSection):
 
     def reload(self, spacing: Point | None = None, cine: bool = False) -> None:
         if not (path := source.sourcePath(self.case)):
-            raise Refusal(_("The image has no file, or it has been moved: find it with Load file."))
+            cause = _("The image has no file, or it has been moved")
+            raise Refusal("no-file", cause, _("find it with Load file"))
         self.load(path, spacing, cine)
 
     def loadSample(self, kind: str) -> None:

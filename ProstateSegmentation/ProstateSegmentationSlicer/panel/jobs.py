@@ -22,7 +22,7 @@ class _Cancelled(Exception):
     pass
 
 
-class _Job(threading.Thread):
+class Task(threading.Thread):
     def __init__(
         self, task: str, work: Callable[[Progress], Any], done: Callable[[Any], None], writes: bool
     ) -> None:
@@ -50,7 +50,7 @@ class Jobs:
 
     def __init__(self, ui: Any, guarded: Callable[[Callable[[], None]], Callable[[], None]]) -> None:
         self.ui = ui
-        self._jobs: list[_Job] = []
+        self._jobs: list[Task] = []
         self._finish = guarded(self._deliver)
         self._timer = qt.QTimer()
         self._timer.connect("timeout()", self._advance)
@@ -66,17 +66,18 @@ class Jobs:
 
     def start(
         self, task: str, work: Callable[[Progress], Any], done: Callable[[Any], None], writes: bool = False
-    ) -> None:
+    ) -> Task:
         """``work`` must touch no node. ``done`` gets its value, in the main thread.
 
         A job that ``writes`` files is never abandoned, so that its failure is never missed.
         """
         self.cancel()
-        job = _Job(task, work, done, writes)
+        job = Task(task, work, done, writes)
         self._jobs.append(job)
         job.start()
         job.join(_AT_ONCE_S)
         self._timer.start(0)
+        return job
 
     def cancel(self) -> None:
         for job in self._jobs:
@@ -111,7 +112,7 @@ class Jobs:
             raise job.error
         job.done(job.value)
 
-    def _showProgress(self, job: _Job) -> None:
+    def _showProgress(self, job: Task) -> None:
         if job.cancelled or time.monotonic() - job.began < _PROGRESS_AFTER_S:
             return
         self.ui.taskLabel.text = job.task

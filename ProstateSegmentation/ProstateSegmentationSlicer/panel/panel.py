@@ -5,7 +5,8 @@ one of Slicer's own, a burst of events costs one look, and nothing depends on th
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import qt
@@ -14,75 +15,73 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.doubts import Refusal
 
-from .. import measurements, scans
+from .. import scans
 from ..attachment import isStale
-from ..case import CLICKED_ROLES, RESULT_ROLES, SceneCase
+from ..case import SceneCase
 from ..geometry import Node
 from ..logic import ProstateSegmentationLogic
+from ..measurements import Measurements
+from ..outputs import Current
 from . import views
-from .calibration import CalibrationSection
-from .cine import CineSection
-from .gland import GlandSection
-from .image import ImageSection
+from .forms import Forms
 from .jobs import Jobs
-from .models import ModelSection
-from .results import ResultSection
-from .training import TrainingSection
-from .words import Notice, noticeOf, refusalNotice
+from .words import Notice, noticeOf
 
 _AFTER_EDIT_MS = 150  # a surface is made again when the brush rests, not at every stroke
 # Translucent, to suit Slicer's light and dark themes alike.
 _NOTICE_STYLE = "#noticeFrame {{ background: rgba({rgb}, 50); border: 1px solid rgb({rgb}); }}"
 _CALM, _WARNING = "70, 140, 220", "235, 155, 0"
 
-_Observation = tuple[Node, int | str, Callable[..., None]]
+Observation = tuple[Node, int | str, Callable[..., None]]
 
 
 class Panel:
-    def __init__(self, form: Any) -> None:
-        self.form, self.ui = form, slicer.util.childWidgetVariables(form)
+    """Each section is an attribute, by the name under which it was added. "image" chooses the case."""
+
+    def __init__(self, form: Path) -> None:
+        self._forms = Forms(form)
+        self.form, self.ui = self._forms.main, self._forms.ui
         self.logic = ProstateSegmentationLogic()
+        self.sections: dict[str, Any] = {}
+        self.remedies: dict[str, tuple[str, Callable[[], None]]] = {}
         self.case: SceneCase | None = None
-        self.measured: measurements.Measurements | None = None
+        self.companions: list[Node] = []  # further volumes, whose outlines stay in view beside the case's
+        self.current: Current | None = None
         self.notice: Notice | None = None
-        self.entered = False
-        self._tags: dict[_Observation, int] = {}
+        self.entered, self.newScene = False, True
+        self.following = False  # whether each new frame of the node is being segmented
+        self._tags: dict[Observation, int] = {}
         self._resultChanged = True
         self._acquisition: int | None = None
-        self._shownRemedy: str | None = None
+        self._outline: object = None
+        self._shownRemedy = ""
         self._timer = qt.QTimer()
-        self.jobs = Jobs(self.ui, self.guarded)
-        self.image, self.gland = ImageSection(self), GlandSection(self)
-        self.cine, self.calibration = CineSection(self), CalibrationSection(self)
-        self.models, self.training = ModelSection(self), TrainingSection(self)
-        self.results = ResultSection(self)
-        self.sections = (
-            self.image,
-            self.gland,
-            self.results,
-            self.cine,
-            self.calibration,
-            self.models,
-            self.training,
-        )
-        self.remedies: dict[str | None, tuple[str, Callable[[], None]]] = {
-            "spacing": (_("Set the scale"), self.calibration.askForScale),
-            "orientation": (_("Set the orientation"), self.calibration.askForOrientation),
-            "click": (_("Click the centre"), self.gland.placeCenter),
-            "reload": (_("Load the file again"), self.image.reload),
-            "refit": (_("Fit again, and keep a copy of my edits"), self.gland.refitOverEdits),
-        }
         self._timer.connect("timeout()", self._look)
+        self.jobs = Jobs(self.ui, self.guarded)
         self.connect(self.ui.remedyButton, "clicked()", lambda: self.remedies[self._shownRemedy][1]())
         self.connect(self.ui.cancelButton, "clicked()", self._cancel)
+        self.ui.moreButton.connect("clicked()", self.lookSoon)
         self._observe(self._wanted())
         self.lookSoon()
+
+    def add(self, name: str, kind: Any, files: Sequence[Path]) -> None:
+        for file in files:
+            self._forms.add(file, lambda form: self.sections[name].applies(form), self.lookSoon)
+        self.sections[name] = kind(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("sections", ()):
+            raise AttributeError(f"The panel has no section {name!r}")
+        return self.sections[name]
+
+    @property
+    def measured(self) -> Measurements | None:
+        return Measurements.of(self.current.boxed) if self.current else None
 
     def enter(self) -> None:
         self.entered = True
         self._look()
-        if self.case:
-            self.guarded(self.gland.invite)()
+        self.guarded(lambda: self._tell("entered"))()
 
     def exit(self) -> None:
         """The panel goes on watching, so that the measurements follow edits in Segment Editor."""
@@ -90,11 +89,11 @@ class Panel:
         self.stopPlacing()
 
     def cleanup(self) -> None:
-        self.ui.volumeSelector.setMRMLScene(None)
+        self.stopPlacing()
         self._observe([])
+        self._tell("cancel")
         self._timer.stop()
         self.jobs.stop()
-        self.training.cancel()
 
     @property
     def idle(self) -> bool:
@@ -125,37 +124,38 @@ class Panel:
         try:
             action()
         except Refusal as refusal:
-            self.notice = refusalNotice(refusal)
+            self.notice = noticeOf([refusal.doubt])
         except Exception:
             logging.exception("ProstateSegmentation failed")
             self.notice = Notice(
                 _("Something went wrong in this module: please report what Slicer's error log says.")
             )
 
+    def _tell(self, event: str) -> None:
+        for section in self.sections.values():
+            self._try(getattr(section, event))
+
     def select(self, volume: Node) -> None:
-        """Make that image's case the only one that the panel and the views show."""
+        """Make that image's case the one that the panel shows and, but for its companions, the views."""
         if volume is (self.case.volume if self.case else None) and bool(volume) == bool(self.case):
             return
         self._leaveCase()
         self.case = SceneCase.of(volume) if volume else None
         self.logic.getParameterNode().SetNodeReferenceID("volume", volume.GetID() if volume else None)
+        if volume not in self.companions:
+            self.companions = []
         for case in SceneCase.all():
-            if not volume or case.volume is not volume:
-                case.hide(*CLICKED_ROLES, *RESULT_ROLES)
-        for section in self.sections:
-            section.caseChanged()
+            if not volume or case.volume not in (volume, *self.companions):
+                case.hide(*case.clickedRoles, *case.resultRoles)
+        self._tell("caseChanged")
 
-    def announce(self, news: list[str]) -> None:
-        if news:
-            self.notice = Notice("\n".join(news), calm=True)
-
-    def dropNotice(self, remedy: str) -> None:
-        """Where that remedy no longer applies."""
-        if self.notice and self.notice.remedy == remedy:
+    def dropNotice(self, key: str) -> None:
+        """Where that code or remedy no longer applies."""
+        if self.notice and key in self.notice.keys:
             self.notice = None
 
     def stopPlacing(self) -> None:
-        if self.case and any(map(views.isPlacing, self.case.nodes(*CLICKED_ROLES))):
+        if self.case and any(map(views.isPlacing, self.case.nodes(*self.case.clickedRoles))):
             views.stopPlacing()
 
     def lookSoon(self, *_event: Any) -> None:
@@ -170,23 +170,22 @@ class Panel:
     def _leaveCase(self) -> None:
         self.jobs.cancel()
         self.stopPlacing()
-        self.case = self.measured = self.notice = None
+        self.case = self.current = self.notice = self._outline = None
         self._resultChanged = True
         self._observe(self._wanted())
 
     def _cancel(self) -> None:
         self.jobs.cancel()
-        self.cine.stopFollowing()
+        self._tell("jobCancelled")
         self.notice = Notice(_("Cancelled. The result is as it was before."))
 
     def _onSceneClosing(self, *_event: Any) -> None:
         self._leaveCase()
-        self.image.newScene = True
-        for section in self.sections:
-            section.caseChanged()
+        self.newScene, self.companions = True, []
+        self._tell("caseChanged")
 
     def _onSceneImported(self, *_event: Any) -> None:
-        self.image.newScene = True
+        self.newScene = True
         self.lookSoon()
 
     def _onImageChanged(self, *_event: Any) -> None:
@@ -199,37 +198,39 @@ class Panel:
         self._timer.stop()  # what a look has changed itself needs no further one
 
     def _catchUp(self) -> None:
-        self._try(self.image.keepUp)
+        self._try(self.image.followScene)
         if self.case:
-            for keepUp in (self._forgetTyping, self.gland.keepUp, self.cine.keepUp, self._measure):
-                self._try(keepUp)
+            self._try(self._watchScan)
+            self._tell("keepUp")
+            self._try(self._measure)
         self._observe(self._wanted())
-        for section in self.sections:
-            self._try(section.update)
+        self._tell("update")
         self._showNotice()
+        self._try(self._forms.update)
 
-    def _forgetTyping(self) -> None:
-        """Another scan in the same node may be another patient's."""
+    def _watchScan(self) -> None:
         if self.case and (acquisition := scans.acquisitionOf(self.case.volume)) != self._acquisition:
             self._acquisition = acquisition
-            self.results.caseChanged()
-            self.training.caseChanged()
+            self._tell("scanChanged")
+            self.training.caseChanged()  # TRANSITIONAL
 
     def _measure(self) -> None:
         """An outline is seen only beside its figures, and so never on another image."""
-        if self._resultChanged and self.case:
-            self.measured = None
-            try:
-                self.measured = measurements.measure(
-                    self.case, lagging=self.cine.following and self.jobs.busy
-                )
-            finally:
-                self._resultChanged = False
-            self.case.hide(*RESULT_ROLES if not self.measured and isStale(self.case) else ())
+        if not (self._resultChanged and self.case):
+            return
+        self.current = None
+        try:
+            self.current = Current.of(self.case, lagging=self.following and self.jobs.busy)
+        finally:
+            self._resultChanged = False
+        self.case.hide(*self.case.resultRoles if not self.current and isStale(self.case) else ())
+        if (outline := self.current and self.current.key) != self._outline:
+            self._outline = outline
+            self._tell("outlineChanged")
 
-    def _wanted(self) -> list[_Observation]:
+    def _wanted(self) -> list[Observation]:
         scene, interaction = slicer.mrmlScene, views.interaction()
-        wanted: list[_Observation] = [
+        wanted: list[Observation] = [
             (scene, scene.StartCloseEvent, self._onSceneClosing),
             (scene, scene.EndImportEvent, self._onSceneImported),
             (scene, scene.EndBatchProcessEvent, self.resultChanged),
@@ -241,19 +242,17 @@ class Panel:
         if self.case and (volume := self.case.volume):
             changes = ("ModifiedEvent", volume.ImageDataModifiedEvent, volume.TransformModifiedEvent)
             wanted += [(volume, event, self._onImageChanged) for event in changes]
-            for node in self.case.nodes(*CLICKED_ROLES):
+            for node in self.case.nodes(*self.case.clickedRoles):
                 events = (node.PointModifiedEvent, node.PointPositionDefinedEvent, node.PointRemovedEvent)
                 wanted += [(node, event, self.lookSoon) for event in events]
-                wanted.append((node, node.PointStartInteractionEvent, self.gland.onDragStarted))
-                wanted.append((node, node.PointEndInteractionEvent, self.gland.onDragEnded))
             for node in self.case.nodes("segmentation"):
                 kind = slicer.vtkSegmentation
                 edits = [kind.SourceRepresentationModified, kind.SegmentRemoved, kind.SegmentAdded]
                 edits += ["ModifiedEvent", node.TransformModifiedEvent]
                 wanted += [(node, event, self.resultChanged) for event in edits]
-        return wanted
+        return wanted + [each for section in self.sections.values() for each in section.observations()]
 
-    def _observe(self, wanted: list[_Observation]) -> None:
+    def _observe(self, wanted: list[Observation]) -> None:
         """Not with Slicer's mixin, which keeps every node that it has observed, and so old images, alive."""
         for observation in self._tags.keys() - wanted:
             observation[0].RemoveObserver(self._tags.pop(observation))
@@ -262,14 +261,15 @@ class Panel:
 
     def _showNotice(self) -> None:
         """What the last action said, and the result's own warnings, which stay as long as it does."""
-        standing = noticeOf(self.measured.warnings if self.measured else ())
+        standing = noticeOf(self.current.boxed.doubts if self.current else ())
         notices = [notice for notice in (self.notice, standing) if notice and notice.text]
-        self._shownRemedy = next((notice.remedy for notice in notices if notice.remedy), None)
+        offered = [key for notice in notices for key in notice.keys if key in self.remedies]
         self.ui.noticeLabel.text = "\n".join(notice.text for notice in notices)
         self.ui.noticeFrame.visible = bool(notices)
         style = _NOTICE_STYLE.format(rgb=_CALM if all(notice.calm for notice in notices) else _WARNING)
         if self.ui.noticeFrame.styleSheet != style:
             self.ui.noticeFrame.styleSheet = style
-        self.ui.remedyButton.visible = bool(self.case) and self._shownRemedy in self.remedies
-        if self._shownRemedy in self.remedies:
-            self.ui.remedyButton.text = self.remedies[self._shownRemedy][0]
+        self.ui.remedyButton.visible = bool(self.case and offered)
+        if offered:
+            self._shownRemedy = offered[0]
+            self.ui.remedyButton.text = self.remedies[offered[0]][0]

@@ -1,6 +1,7 @@
 """The figures, the PSA, the table of areas, and saving."""
 
 from pathlib import Path
+from typing import Any
 
 import qt
 from slicer.i18n import tr as _
@@ -9,7 +10,8 @@ from ProstateSegmentationLib.io.raster import ending_of
 from ProstateSegmentationLib.io.write import ENDINGS
 
 from .. import saving
-from ..measurements import Measurements, psaOf, setPsa
+from ..attachment import psaOf
+from ..measurements import Measurements
 from .section import PanelSection, remember, setting
 from .words import Notice, typedNumber
 
@@ -20,6 +22,12 @@ class ResultSection(PanelSection):
         self.panel.connect(self.ui.psaEdit, "textEdited(QString)", self._onPsa)
         self.onClick(self.ui.exportButton, self._export)
 
+    def applies(self, form: Any) -> bool:
+        return self._table is not None
+
+    def scanChanged(self) -> None:
+        self.caseChanged()
+
     def caseChanged(self) -> None:
         psa = psaOf(self.case) if self.panel.case else None
         self.ui.psaEdit.text = "" if psa is None else f"{psa:g}"
@@ -29,7 +37,6 @@ class ResultSection(PanelSection):
         ui, measured = self.ui, self.panel.measured
         ui.resultFrame.visible = measured is not None
         table = self.case.node("table") if measured else None
-        ui.areasSection.visible = table is not None
         if table is not self._table:
             self._table = table
             ui.areasTable.setMRMLTableNode(table)
@@ -49,7 +56,7 @@ class ResultSection(PanelSection):
         try:
             self._psa = typedNumber(self.ui.psaEdit.text)
         finally:  # text that is no number must not leave the last density standing
-            setPsa(self.case, self._psa)
+            self.logic.setPsa(self.case.volume, self._psa)
 
     def _export(self) -> None:
         write = saving.writer(self.case)  # a stream goes on while the dialog is open

@@ -1,44 +1,39 @@
-"""Between the panel's user and the library: messages without command-line options, and typed numbers."""
+"""Between the panel's user and the library: doubts in the panel's own words, and typed numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from slicer.i18n import tr as _
 
-from ProstateSegmentationLib.doubts import Refusal
+from ProstateSegmentationLib.doubts import Doubt, Refusal, Remedy
 
-from ..scans import Misread
+WORDS = {
+    Remedy.SPACING: _("check the scale, and set it if it is wrong"),
+    Remedy.SLICE_STEP: _("check the distance between the slices, and set it if it is wrong"),
+    Remedy.ORIENTATION: _("check the outline, and set the orientation if it is wrong"),
+    Remedy.CLICK: _("click the centre of the prostate"),
+    Remedy.CHECK: _("check the outline, and click on the true boundary where it is wrong"),
+    Remedy.PLANE: _("check the picture's Plane, in step 1"),
+    Remedy.METHOD_2D: _("choose a 2D Model, in step 1"),
+    Remedy.MODEL: _("choose another model file"),
+    Remedy.PRESET: _("choose a recommended Model, in step 1"),
+}
 
 
 class Notice(NamedTuple):
-    """``remedy`` names the button that goes with the text. A ``calm`` one is news, and not a warning."""
+    """A ``calm`` one is news, and not a warning. Its button is what a section offers for one of ``keys``."""
 
     text: str
-    remedy: str | None = None
+    keys: tuple[str, ...] = ()
     calm: bool = False
 
 
-def noticeOf(sentences: Sequence[str], remedy: str | None = None) -> Notice:
-    """The library words a remedy as an option of the command. Here a control takes its place."""
-    lines = []
-    for sentence in sentences:
-        if worded := re.fullmatch(r"(?P<cause>.+)[:;] [^:;]*?[ (]--(?P<option>\w+)[^:;]*", sentence):
-            option = worded["option"]
-            remedy = remedy or (option if option in ("spacing", "orientation") else None)
-            sentence = f"{worded['cause']}. {_advice(option)}".strip()
-        lines.append(sentence)
-    return Notice("\n".join(lines), remedy)
-
-
-def _advice(option: str) -> str:
-    if option == "preset":
-        return _('Untick "Published method only", under Model file.')
-    return _("Choose another Model, in step 1.") if option in ("method", "stack") else ""
-
-
-def refusalNotice(refusal: Refusal) -> Notice:
-    return noticeOf([str(refusal)], "reload" if isinstance(refusal, Misread) else refusal.remedy)
+def noticeOf(doubts: Iterable[Doubt], calm: bool = False) -> Notice:
+    """One line for each, with the button of the first that has one."""
+    doubts = list(doubts)
+    keys = tuple(key for doubt in doubts for key in (doubt.code, doubt.remedy))
+    return Notice("\n".join(doubt.worded(WORDS) for doubt in doubts), keys, calm)
 
 
 def typedNumber(text: str) -> float | None:
@@ -50,9 +45,9 @@ def typedNumber(text: str) -> float | None:
     if not text:
         return None
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise Refusal(
-            _('"{text}" can be read in two ways: use a decimal point, or no mark.').format(text=text)
-        )
+        cause = _('"{text}" can be read in two ways').format(text=text)
+        raise Refusal("ambiguous-number", cause, _("use a decimal point, or no mark"))
     if not re.fullmatch(r"\d+[.,]?\d*|[.,]\d+", text):
-        raise Refusal(_('"{text}" is not a number: type one such as 6.5.').format(text=text))
+        cause = _('"{text}" is not a number').format(text=text)
+        raise Refusal("not-a-number", cause, _("type one such as 6.5"))
     return float(text.replace(",", "."))

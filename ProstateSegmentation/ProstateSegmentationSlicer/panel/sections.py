@@ -1,0 +1,36 @@
+"""The panel's sections, in the order in which they are shown and kept up to date."""
+
+from pathlib import Path
+
+from .calibration import CalibrationSection
+from .cine import CineSection
+from .gland import GlandSection
+from .image import ImageSection
+from .models import ModelSection
+from .panel import Panel
+from .results import ResultSection
+from .training import TrainingSection
+
+# The name under which the panel offers the section, its class, and its files in Resources/UI.
+SECTIONS = (
+    ("image", ImageSection),
+    ("gland", GlandSection),
+    ("results", ResultSection, "Areas.ui"),
+    ("cine", CineSection, "Cine.ui"),
+    ("calibration", CalibrationSection, "Scale.ui", "Orientation.ui"),
+    ("models", ModelSection, "Models.ui"),
+    ("training", TrainingSection, "Training.ui"),
+)
+
+
+def buildPanel(forms: Path) -> Panel:
+    """The whole panel, from the folder of its .ui files."""
+    panel = Panel(forms / "ProstateSegmentation.ui")
+    for name, kind, *files in SECTIONS:
+        panel.add(name, kind, [forms / str(file) for file in files])
+    for remedy, text, action in (  # TRANSITIONAL
+        ("spacing", "Set the scale", panel.calibration.askForScale),
+        ("orientation", "Set the orientation", panel.calibration.askForOrientation),
+    ):
+        panel.remedies.setdefault(remedy, (text, action))
+    return panel

@@ -1,0 +1,179 @@
+"""What a mask cannot say of itself, kept in attributes of its segmentation node.
+
+So each frame of a sequence has its own, and nothing is ever read back from the lines and surfaces that are
+drawn: Slicer saves those to files of their own, and any module can change them.
+"""
+
+import base64
+import io
+import json
+from dataclasses import asdict, astuple, dataclass, fields
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ProstateSegmentationLib import __version__
+from ProstateSegmentationLib.arrays import Array, transform
+from ProstateSegmentationLib.doubts import WRONG_AXES, Doubt, Remedy
+from ProstateSegmentationLib.result import Result
+
+from .geometry import Node, axesOf, ijkToWorld
+from .labelmap import Labelmap
+
+_RECORD, _OUTLINE, _GIVEN = (f"ProstateSegmentation.{name}" for name in ("Record", "Outline", "GivenMask"))
+
+
+@dataclass(frozen=True)
+class Record:
+    """How a segmentation was made. Scenes of format 1 lack the fields that have a default."""
+
+    version: str
+    method: str
+    preset: str
+    model: str
+    centerRAS: list[float]  # world, at the time
+    boundaryRAS: list[list[float]]
+    centerIjk: list[float]
+    boundaryIjk: list[list[float]]
+    patientAxes: list[list[float]]  # the patient's directions of i, j and k, as columns
+    solid: bool  # a whole gland, and not one plane of it
+    confidence: float
+    warnings: list[str]
+    image: int  # fingerprints of what was segmented, and of the mask as it was put into the segment
+    mask: int
+    coded: list[Any] | None = None  # the code, cause and remedy of each warning
+    rangeShares: list[float] | None = None  # the volume's range over the volume, which no rescaling changes
+    plane: str | None = None
+    stack: bool = False
+    edited: bool = False
+    given: bool = False  # boundary points act on an outline that was given or painted, and not on a fit
+    asked: list[Any] | None = None  # the case's ``request`` when it was fitted
+
+    @classmethod
+    def of(cls, segmentationNode: Node) -> "Record | None":
+        text = segmentationNode.GetAttribute(_RECORD) if segmentationNode else None
+        if not text:
+            return None
+        stored = json.loads(text)
+        return cls(**{field.name: stored[field.name] for field in fields(cls) if field.name in stored})
+
+    @property
+    def doubts(self) -> tuple[Doubt, ...]:
+        if self.coded is None:
+            return tuple(map(doubtOfSentence, self.warnings))
+        return tuple(Doubt(*doubt) for doubt in self.coded)
+
+
+def doubtOfSentence(sentence: str) -> Doubt:
+    """Scenes of format 1 hold sentences, whose remedy may be an option of the command."""
+    if "--spacing" in sentence:
+        return Doubt("doubtful-scale", sentence.rpartition(": ")[0], Remedy.SPACING)
+    if sentence.startswith("The probe does not seem to lie behind"):
+        return WRONG_AXES
+    if "--orientation" in sentence:
+        cause = "The probe is not where the file says, so the scan was turned"
+        return Doubt("turned", cause, Remedy.ORIENTATION)
+    return Doubt("note", sentence.removesuffix("."))
+
+
+class Outline(NamedTuple):
+    """A result's geometry, as indices of its mask's grid, which no transform changes."""
+
+    vertices: Array
+    triangles: Array
+    calipers: Array | None = None
+    unsure: Array | None = None
+    nextCheck: Array | None = None
+
+
+def writeRecord(
+    segmentationNode: Node,
+    volume: Node,
+    result: Result,
+    labelmap: Labelmap,
+    image: int,
+    given: Labelmap | None = None,
+    asked: list[Any] | None = None,
+) -> None:
+    """For a result in any frame, whose mask is ``labelmap``, of the image with that fingerprint."""
+    toIjk = np.linalg.inv(result.index_to_lps)
+    clicks = transform(toIjk, np.vstack([result.center_lps, result.boundary_lps]))
+    world, volumeMl, limits = ijkToWorld(volume, clicks), result.volume_ml, result.volume_range_ml
+    record = Record(
+        version=__version__,
+        method=result.method,
+        preset=result.preset,
+        model=result.model,
+        centerRAS=world[0].tolist(),
+        boundaryRAS=world[1:].tolist(),
+        centerIjk=clicks[0].tolist(),
+        boundaryIjk=clicks[1:].tolist(),
+        patientAxes=(result.to_patient @ axesOf(result.index_to_lps)).tolist(),
+        solid=volumeMl is not None,
+        confidence=float(result.confidence),
+        warnings=result.warnings,
+        image=image,
+        mask=labelmap.fingerprint,
+        coded=list(map(astuple, result.doubts)),
+        rangeShares=[float(limit / volumeMl) for limit in limits] if limits and volumeMl else None,
+        plane=result.plane,
+        stack=result.stack,
+        edited=result.edited,
+        given=given is not None,
+        asked=asked,
+    )
+
+    def indices(lps: Array | None) -> Array | None:
+        return None if lps is None else transform(toIjk, lps)
+
+    vertices, triangles = result.surface
+    outline = Outline(
+        transform(toIjk, vertices).astype(np.float32),
+        triangles[:, :: handedness(toIjk)].astype(np.min_scalar_type(len(vertices))),
+        indices(result.calipers_lps),
+        result.unsure,
+        indices(result.next_check_lps),
+    )
+    segmentationNode.SetAttribute(_OUTLINE, _packed(**outline._asdict()))
+    segmentationNode.SetAttribute(_GIVEN, _packedMask(given) if given else "")
+    segmentationNode.SetAttribute(_RECORD, json.dumps(asdict(record)))
+
+
+def handedness(matrix: Array) -> int:
+    """-1 where it mirrors, so that triangles must be turned over to face outward still."""
+    return int(np.sign(np.linalg.det(matrix)))
+
+
+def readOutline(segmentationNode: Node) -> Outline | None:
+    """That of the record's mask. Scenes of format 1 have none."""
+    text = segmentationNode.GetAttribute(_OUTLINE)
+    return Outline(**_unpacked(text)) if text else None
+
+
+def readGiven(segmentationNode: Node, grid: Array) -> Labelmap:
+    """Where the record says that there is one: the mask before any boundary point acted on it."""
+    return _unpackedMask(segmentationNode.GetAttribute(_GIVEN), tuple(grid.ravel()))
+
+
+@lru_cache(1)  # it stays the same while a point is dragged
+def _packedMask(labelmap: Labelmap) -> str:
+    return _packed(bits=np.packbits(labelmap.mask), shape=labelmap.mask.shape, corner=labelmap.corner)
+
+
+@lru_cache(1)
+def _unpackedMask(text: str, grid: tuple[float, ...]) -> Labelmap:
+    stored = _unpacked(text)
+    mask = np.unpackbits(stored["bits"], count=stored["shape"].prod()).reshape(stored["shape"])
+    return Labelmap(mask, stored["corner"], np.reshape(grid, (4, 4)))
+
+
+def _packed(**arrays: Any) -> str:
+    file, save = io.BytesIO(), np.savez_compressed if "bits" in arrays else np.savez
+    save(file, **{name: array for name, array in arrays.items() if array is not None})
+    return base64.b64encode(file.getvalue()).decode()
+
+
+@lru_cache(2)
+def _unpacked(text: str) -> dict[str, Array]:
+    return dict(np.load(io.BytesIO(base64.b64decode(text))))
