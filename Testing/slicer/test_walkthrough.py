@@ -1,14 +1,15 @@
-"""The end-to-end test, in a process with a display of its own."""
+"""The end-to-end tests, each in a process with a display of its own."""
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from Testing.slicer import walkthrough
 
 
-def test_a_real_mouse_loads_segments_and_corrects_with_both_methods(tmp_path):
-    assert walkthrough.main(tmp_path) == 0
-    for name in ("panel-3d.png", "panel-2d.png"):
-        views = np.asarray(Image.open(tmp_path / name).convert("RGB"), int)[:, 440:]
-        outline = abs(views - (230, 158, 140)).max(axis=-1) < 12
-        assert outline.sum() > 300, f"{name} shows no outline"
+@pytest.mark.parametrize("walk", [name for name in walkthrough.WALKS if name != "self_test"])
+def test_a_real_mouse_does_the_job(walk, tmp_path):
+    assert walkthrough.run([walk], tmp_path) == 0
+    pictures = [np.asarray(Image.open(path).convert("RGB"), int) for path in tmp_path.glob("*.png")]
+    outlines = [(abs(picture[:, 450:] - (230, 158, 140)).max(axis=-1) < 12).sum() for picture in pictures]
+    assert max(outlines) > 300, "the views show no outline"

@@ -1,160 +1,115 @@
-"""From loading to correction with a real mouse, for both methods, taking the manual's screenshots.
+"""Do the users' jobs with a real mouse, on a private X display, in the test host or in an installed Slicer.
 
-python -m Testing.slicer.walkthrough Resources
+python -m Testing.slicer.walkthrough --slicer ~/Slicer-5.12.3-linux-amd64/Slicer
 """
 
-import os
+import argparse
+import logging
 import subprocess
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 
-import numpy as np
+from Testing.slicer_host import MODULE_FILE, start
+from Testing.slicer_host.display import virtual_display
 
-from Testing.slicer_host import start
-from Testing.slicer_host.display import virtual_display, xdotool
-
-
-class Mouse:
-    """Events go through the X server, Qt, VTK's interactor and Slicer's displayable managers."""
-
-    def __init__(self, host):
-        from PySide6 import QtCore
-
-        self.host, self.panel, self.arrived = host, host.widget.panel, []
-        arrived, kinds = self.arrived, QtCore.QEvent.Type
-
-        class Listener(QtCore.QObject):
-            def eventFilter(self, target, event):
-                if event.type() in (
-                    kinds.MouseMove,
-                    kinds.MouseButtonPress,
-                    kinds.MouseButtonRelease,
-                    kinds.KeyRelease,
-                ):
-                    arrived.append(event.type())
-                return False
-
-        self.kinds, self.listener = kinds, Listener()
-        host.qt_application.installEventFilter(self.listener)
-
-    def _send(self, awaited, *command):
-        self.arrived.clear()
-        xdotool(*command)
-        self.host.wait(lambda: awaited in self.arrived and self.panel.idle, seconds=60)
-
-    def move(self, point):
-        for nudge in (1, 0):  # a pointer that is already there would send nothing
-            self._send(self.kinds.MouseMove, "mousemove", point.x() + nudge * 2, point.y() + nudge)
-
-    def click(self, point):
-        self.move(point)
-        self._send(self.kinds.MouseButtonRelease, "click", 1)
-
-    def drag(self, start, end):
-        self.move(start)
-        self._send(self.kinds.MouseButtonPress, "mousedown", 1)
-        self.move(end)
-        self._send(self.kinds.MouseButtonRelease, "mouseup", 1)
-
-    def press(self, widget):
-        from Testing.slicer_host.pythonqt import unwrap
-
-        for _ in range(3):  # a layout takes a pass of the event loop for each level that has changed
-            self.host.qt_application.processEvents()
-        self.click(unwrap(widget).mapToGlobal(unwrap(widget).rect().center()))
-
-    def key(self, name):
-        self._send(self.kinds.KeyRelease, "key", name)
+WALKS = ("self_test", "volume", "frame")
+_ROOT = MODULE_FILE.parents[1]
+_WINDOW = (0, 0, 1366, 900)
+_LONGEST_S = 1200
 
 
-def walk(host, views, mouse, labelled, folder, picture):
+def run(walks, pictures, slicer_path=None):
+    """The exit status of a process that has done those walks, and left its screenshots in ``pictures``."""
+    inside = "in_slicer" if slicer_path else "in_host"
+    code = (
+        f"import sys; sys.path.insert(0, {str(_ROOT)!r}); from Testing.slicer import walkthrough; "
+        f"walkthrough.{inside}({list(walks)!r}, {str(Path(pictures).absolute())!r})"
+    )
+    command = [sys.executable, "-c", code]
+    if slicer_path:  # the user's settings are neither read nor changed
+        command = [slicer_path, "--no-splash", "--disable-settings", "--ignore-slicerrc"]
+        command += ["--additional-module-paths", MODULE_FILE.parent, "--python-code", code]
+    with virtual_display() as environment:
+        return subprocess.run(command, env=environment, timeout=_LONGEST_S).returncode
+
+
+def in_host(names, pictures):
+    from Testing.slicer_host.pythonqt import swallowed
+
+    host, logged = start(), logging.Handler(logging.ERROR)
+    logged.emit = lambda record: swallowed.append(logged.format(record))
+    logging.getLogger().addHandler(logged)
+    host.layout.show_window()
+    with host.core.complaints() as complaints:
+        passed = _walk(names, Path(pictures))
+    host.close_panel()
+    sys.exit(_status(passed, complaints + swallowed))
+
+
+def in_slicer(names, pictures):
+    import ctk
+    import qt
     import slicer
 
-    from ProstateSegmentationLib.evaluation.metrics import dice
-    from Testing.slicer import scenes
+    def walk():
+        log, status = slicer.app.errorLogModel(), 1
+        try:
+            before = log.logEntryCount()
+            passed = _walk(names, Path(pictures))
+            entries = range(before, log.logEntryCount())
+            errors = [n for n in entries if log.logEntryLevel(n) >= ctk.ctkErrorLogLevel.Error]
+            status = _status(passed, list(map(log.logEntryDescription, errors)))
+        finally:
+            slicer.util.exit(status)
 
-    panel, ui, red = mouse.panel, mouse.panel.ui, views["Red"]
-    host.file_answers.append(scenes.written(labelled, folder / "Simulated scan.nrrd"))
-    mouse.press(ui.loadButton)
-    volume, center = panel.case.volume, scenes.center(labelled)
-    red.node.JumpSliceByOffsetting(*center)
-
-    def mask():
-        return scenes.mask_of(panel.case.node("segmentation"), volume).reshape(labelled.mask.shape)
-
-    def distance_mm(ras):
-        """From the segment's edge, in the clicked slice."""
-        ijk = labelled.scan.ijk(ras * scenes.RAS)
-        plane = mask().reshape(-1, *labelled.mask.shape[-2:])[round(ijk[2])]
-        nearest = [np.linalg.norm(np.argwhere(side) - ijk[1::-1], axis=1).min() for side in (plane, ~plane)]
-        return max(nearest) * labelled.scan.spacing_mm[0]
-
-    mouse.click(red.on_screen(center))
-    assert dice(mask(), labelled.mask) > 0.85
-    fitted = ui.sizeLabel.text
-
-    mouse.drag(red.on_screen(center), red.on_screen(center + np.array([2.5, 0, 0])))
-    moved = slicer.util.arrayFromMarkupsControlPoints(panel.case.node("center"))
-    assert np.allclose(moved - center, [2.5, 0, 0], atol=0.6), moved - center
-    mouse.press(ui.undoButton)
-    assert ui.sizeLabel.text == fitted
-
-    plane = mask().reshape(-1, *labelled.mask.shape[-2:])
-    k = round(labelled.scan.ijk(labelled.center_lps)[2])
-    inside = labelled.scan.lps(np.insert(np.argwhere(plane[k])[:, ::-1], 2, k, axis=1)) * scenes.RAS
-    edge = inside[(inside @ [1, 0.7, 0]).argmax()]
-    beyond = edge + np.array([3.5, 2.5, 0])
-    mouse.press(ui.boundaryButton)
-    assert distance_mm(beyond) > 2
-    mouse.click(red.on_screen(beyond))
-    assert distance_mm(beyond) < 1.3
-    mouse.press(ui.boundaryButton)
-    mouse.drag(red.on_screen(beyond), red.on_screen(edge))
-    assert distance_mm(edge) < 1.3 and distance_mm(beyond) > 2
-
-    if ui.psaRow.visible:
-        mouse.press(ui.psaEdit)
-        for key in ("6", "period", "4"):
-            mouse.key(key)
-        assert panel.measured.psaDensity == 6.4 / panel.measured.volumeMl
-    mouse.move(host.window.mapToGlobal(host.window.rect().bottomLeft()) + type(red.pos())(20, -60))
-    for view in views.values():
-        view.repaint()
-    host.wait(lambda: panel.idle)
-    assert host.window.screen().grabWindow(host.window.winId()).save(str(picture))
-
-    mouse.move(red.on_screen(edge))
-    red.setFocus()
-    mouse.key("Delete")
-    assert ui.sizeLabel.text == fitted
+    qt.QTimer.singleShot(0, walk)  # once Slicer has started
 
 
-def main(pictures):
-    if os.environ.get("SLICER_HOST_PLATFORM") != "xcb":
-        with virtual_display() as environment:
-            command = [sys.executable, "-m", "Testing.slicer.walkthrough", pictures]
-            return subprocess.run(command, env=environment, cwd=Path(__file__).parents[2]).returncode
-    host = start()
-    from ProstateSegmentationSlicer.logic import sample
+def _walk(names, pictures):
+    import slicer
 
-    from Testing.slicer_host.views import show_window
+    from Testing.slicer import walks
+    from Testing.slicer.mouse import Mouse
 
-    views = show_window(host)
-    host.wait(host.window.windowHandle().isExposed)
-    host.window.activateWindow()
-    mouse = Mouse(host)
-    with tempfile.TemporaryDirectory() as folder, host.core.complaints() as complaints:
-        walk(host, views, mouse, sample("volume"), Path(folder), pictures / "panel-3d.png")
-        for name in ("3D", "Green", "Yellow"):  # Slicer's "Red slice only" layout
-            views.pop(name).hide()
-        host.window.layout().addWidget(views["Red"], 0, 1, 2, 2)
-        host.wait(lambda: views["Red"].height() == host.window.height())
-        walk(host, views, mouse, sample("image"), Path(folder, "frame"), pictures / "panel-2d.png")
-    assert not complaints, complaints
-    host.close_panel()
-    return 0
+    window, passed = slicer.util.mainWindow(), True
+    window.setGeometry(*_WINDOW)
+    slicer.util.selectModule("ProstateSegmentation")
+    pictures.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        slicer.mrmlScene.Clear()
+        slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+        mouse = Mouse(pictures)
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                mouse.activate(window)
+                getattr(walks, name)(mouse, Path(folder))
+                print(f"{name}: passed", flush=True)
+            except Exception:
+                print(f"{name}: FAILED\n{traceback.format_exc()}", flush=True)
+                mouse.photograph(f"failed-{name}.png")
+                passed = False
+    return passed
+
+
+def _status(passed, errors):
+    for error in errors:
+        print(f"In the error log: {error}", flush=True)
+    return int(not passed or bool(errors))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("walks", nargs="*", metavar="WALK", help=f"of {', '.join(WALKS)}; by default all")
+    parser.add_argument("--slicer", metavar="PATH", help="Slicer's launcher; without it, the test host")
+    parser.add_argument("--pictures", metavar="FOLDER", help="keep the screenshots there")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.walks) - set(WALKS):
+        parser.error(f"there is no walk named {unknown.pop()}")
+    with tempfile.TemporaryDirectory() as scratch:
+        return run(arguments.walks or WALKS, arguments.pictures or scratch, arguments.slicer)
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).absolute()))
+    sys.exit(main())

@@ -16,7 +16,7 @@ MODULE_FILE = Path(__file__).resolve().parents[2] / "ProstateSegmentation" / "Pr
 
 @cache
 def start(module_file=MODULE_FILE):
-    """The one host of this process, with the module loaded. Only ``views.show_window`` needs an X display."""
+    """The one host of this process, with the module. Only ``host.layout.show_window`` needs an X display."""
     from .application import Host
 
     return Host(Path(module_file))

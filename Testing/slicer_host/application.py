@@ -13,11 +13,18 @@ from PySide6 import QtCore, QtWidgets
 
 from . import pythonqt, scripted, widgets
 from .core import Core
+from .layout import LayoutManager
 
 
 def _print_unless_size_hints(_kind, _context, message):
     if "propagateSizeHints" not in message:
         print(message, file=sys.stderr)
+
+
+class MainWindow(QtWidgets.QWidget):
+    def __init__(self, select_module):
+        super().__init__(objectName="qSlicerMainWindow")
+        self.moduleSelector = lambda: SimpleNamespace(selectModule=select_module)
 
 
 class qSlicerScriptedLoadableModuleWidget:
@@ -47,16 +54,18 @@ class Host:
         self.core = Core(self.folder)
         self.scene = self.core.scene
         self.settings = QtCore.QSettings(str(self.folder / "Slicer.ini"), QtCore.QSettings.IniFormat)
-        self.file_answers = widgets.QFileDialog.answers
+        self.file_answers = widgets.AnsweredFileDialog.answers
         self.dicom_files = {}
         self.editor = widgets.segment_editor()
         self.widget = self.selected_module = None
-        self.window = QtWidgets.QWidget()
-        self._install()
+        self.window = MainWindow(self.select_module)
+        self.layout = LayoutManager(self)
+        self._install(platform)
         self.module = self.load_module(module_file)
 
-    def _install(self):
-        sys.modules["qt"] = pythonqt.qt_module(QUiLoader=widgets.QUiLoader, QFileDialog=widgets.QFileDialog)
+    def _install(self, platform):
+        dialog = widgets.AnsweredFileDialog if platform == "offscreen" else widgets.QFileDialog
+        sys.modules["qt"] = pythonqt.qt_module(QUiLoader=widgets.QUiLoader, QFileDialog=dialog)
         for name, module in scripted.modules().items():
             sys.modules[module.__name__] = module
             setattr(slicer, name, module)
@@ -74,13 +83,13 @@ class Host:
         )
         editor = qSlicerScriptedLoadableModuleWidget(SimpleNamespace(editor=self.editor))
         slicer.modules.segmenteditor = SimpleNamespace(widgetRepresentation=lambda: editor)
-        selector = SimpleNamespace(selectModule=self.select_module)
-        main_window = SimpleNamespace(objectName="qSlicerMainWindow", moduleSelector=lambda: selector)
         manager = SimpleNamespace(module=lambda name: getattr(slicer.modules, name.lower(), None))
         slicer.app = SimpleNamespace(
             applicationLogic=lambda: self.core.application_logic,
             moduleManager=lambda: manager,
-            topLevelWidgets=lambda: (main_window,),
+            topLevelWidgets=lambda: (pythonqt.wrap(self.window),),
+            layoutManager=lambda: self.layout,
+            startupEnvironment=lambda: pythonqt.wrap(QtCore.QProcessEnvironment.systemEnvironment()),
             userSettings=lambda: pythonqt.wrap(self.settings),
             processEvents=self.qt_application.processEvents,
             temporaryPath=str(self.folder),

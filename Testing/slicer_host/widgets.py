@@ -159,13 +159,36 @@ class QUiLoader(QtUiTools.QUiLoader):
 
 
 class QFileDialog(QtWidgets.QFileDialog):
-    """Gives the paths that a test has put in ``answers``; like PythonQt's, a string and not a pair."""
+    """Like PythonQt's, it gives the paths alone, and not paired with the filter."""
+
+    @staticmethod
+    def getOpenFileName(*arguments):
+        return QtWidgets.QFileDialog.getOpenFileName(*arguments)[0]
+
+    @staticmethod
+    def getOpenFileNames(*arguments):
+        return QtWidgets.QFileDialog.getOpenFileNames(*arguments)[0]
+
+    @staticmethod
+    def getSaveFileName(*arguments):
+        return QtWidgets.QFileDialog.getSaveFileName(*arguments)[0]
+
+
+class AnsweredFileDialog(QtWidgets.QFileDialog):
+    """Without a display: gives what a test has put in ``answers``. A list there is several files."""
 
     answers: list = []  # noqa: RUF012
 
     @classmethod
     def getOpenFileName(cls, parent, caption, directory, filters):
         return str(cls.answers.pop(0))
+
+    getSaveFileName = getOpenFileName
+
+    @classmethod
+    def getOpenFileNames(cls, parent, caption, directory, filters):
+        answer = cls.answers.pop(0)
+        return [str(path) for path in (answer if isinstance(answer, list) else [answer]) if path]
 
     @classmethod
     def getExistingDirectory(cls, parent, caption, directory):

@@ -1,0 +1,77 @@
+"""The users' jobs, step by step. Each starts in an empty scene, and takes the manual's screenshots."""
+
+import sys
+import unittest
+
+import numpy as np
+import slicer
+from ProstateSegmentationSlicer.logic import sample
+
+from ProstateSegmentationLib.evaluation.metrics import dice
+from Testing.slicer import scenes
+
+
+def self_test(mouse, folder):
+    tests = unittest.defaultTestLoader.loadTestsFromTestCase(
+        sys.modules["ProstateSegmentation"].ProstateSegmentationTest
+    )
+    outcome = unittest.TextTestRunner(sys.stdout).run(tests)
+    assert outcome.testsRun and outcome.wasSuccessful()
+
+
+def volume(mouse, folder):
+    _segment_and_correct(mouse, sample("volume"), folder, "panel-3d.png")
+
+
+def frame(mouse, folder):
+    slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView)
+    _segment_and_correct(mouse, sample("image"), folder, "panel-2d.png")
+
+
+def _segment_and_correct(mouse, labelled, folder, picture):
+    panel, ui = mouse.panel, mouse.ui
+    width = panel.form.width
+    mouse.press(ui.loadButton, scenes.written(labelled, folder / "Simulated scan.nrrd"))
+    image, center = panel.case.volume, scenes.center(labelled)
+    slicer.app.layoutManager().sliceWidget("Red").mrmlSliceNode().JumpSliceByOffsetting(*center)
+
+    def mask():
+        return scenes.mask_of(panel.case.node("segmentation"), image)
+
+    def distance_mm(ras):
+        """From the segment's edge, in the clicked slice."""
+        ijk = labelled.scan.ijk(ras * scenes.RAS)
+        plane = mask()[round(ijk[2])]
+        nearest = [np.linalg.norm(np.argwhere(side) - ijk[1::-1], axis=1).min() for side in (plane, ~plane)]
+        return max(nearest) * labelled.scan.spacing_mm[0]
+
+    mouse.click(mouse.at(center))
+    assert dice(mask().reshape(labelled.mask.shape), labelled.mask) > 0.85
+    fitted = mouse.reads(ui.sizeLabel)
+
+    mouse.drag(mouse.at(center), mouse.at(center + np.array([2.5, 0, 0])))
+    moved = slicer.util.arrayFromMarkupsControlPoints(panel.case.node("center"))
+    assert np.allclose(moved - center, [2.5, 0, 0], atol=0.6), moved - center
+    mouse.press(ui.undoButton)
+    assert mouse.reads(ui.sizeLabel) == fitted
+
+    k = round(labelled.scan.ijk(labelled.center_lps)[2])
+    inside = labelled.scan.lps(np.insert(np.argwhere(mask()[k])[:, ::-1], 2, k, axis=1)) * scenes.RAS
+    edge = inside[(inside @ [1, 0.7, 0]).argmax()]
+    beyond = edge + np.array([3.5, 2.5, 0])
+    mouse.press(ui.boundaryButton)
+    assert distance_mm(beyond) > 2
+    mouse.click(mouse.at(beyond))
+    assert distance_mm(beyond) < 1.3
+    mouse.press(ui.boundaryButton)
+    mouse.drag(mouse.at(beyond), mouse.at(edge))
+    assert distance_mm(edge) < 1.3 and distance_mm(beyond) > 2
+
+    if ui.psaEdit.visible:
+        mouse.type(ui.psaEdit, "6.4")
+        assert panel.measured.psaDensity == 6.4 / panel.measured.volumeMl
+    mouse.photograph(picture)
+    assert panel.form.width <= width, "the panel has widened"
+
+    mouse.click(mouse.at(edge))
+    mouse.key("Delete", lambda: mouse.reads(ui.sizeLabel) == fitted)
