@@ -82,6 +82,10 @@ class User:
 
     @property
     def size(self):
-        """The headline figure, in mL or mm²."""
-        text = self.reads("sizeLabel")
-        return None if text is None else float(text.split()[0])
+        """The headline figure in mL or mm², unrounded."""
+        if (text := self.reads("sizeLabel")) is None:
+            return None
+        measured = self.panel.measured
+        exact = measured.areaMm2 if measured.volumeMl is None else measured.volumeMl
+        assert abs(float(text.split()[0]) - exact) <= 0.5, f"{text!r} stands for {exact}"
+        return exact

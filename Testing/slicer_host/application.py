@@ -92,6 +92,9 @@ class Host:
             startupEnvironment=lambda: pythonqt.wrap(QtCore.QProcessEnvironment.systemEnvironment()),
             userSettings=lambda: pythonqt.wrap(self.settings),
             processEvents=self.qt_application.processEvents,
+            clipboard=lambda: pythonqt.wrap(self.qt_application.clipboard()),
+            majorVersion=5,
+            minorVersion=12,
             temporaryPath=str(self.folder),
         )
 
