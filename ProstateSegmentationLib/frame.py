@@ -10,8 +10,7 @@ import numpy as np
 
 from .arrays import Array, homogeneous, transform
 
-_CHUNK_VOXELS = 1 << 19  # converted to float at a time: fits the cache, and bounds the memory
-_BAND_ROWS = 12
+_BAND_ROWS, _BAND_SLICES = 12, 4
 _BLIND_MM = 1.6  # a patch of surround is at least this wide; narrower ones are dark speckle
 _SECOND_SURROUND = 0.2  # of the rim within the first; no one level of echoes takes up so much
 
@@ -126,26 +125,31 @@ def _tent_filter(positions: Array, stride: float, size: int) -> tuple[slice, Arr
 
 
 def _filtered(pixels: Array, weights: list[Array]) -> Array:
-    """Apply one matrix along each axis, a few slices at a time."""
+    """Apply one matrix along each axis, a few slices at a time, which keeps the work in the cache."""
+    if all(len(matrix) == matrix.shape[1] and matrix.diagonal().min() > 0.999 for matrix in weights):
+        return pixels.astype(np.float32, order="C")
     *deep, rows, columns = weights
-    row_bands = _bands(rows)
+    row_bands = _bands(rows, _BAND_ROWS)
 
     def in_plane(planes: Array) -> Array:
-        parts = [band @ planes[..., window, :].astype(np.float32) for window, band in row_bands]
-        return np.concatenate(parts, axis=-2) @ columns.T
+        parts = [band @ planes[..., window, :].astype(np.float32, copy=False) for window, band in row_bands]
+        narrowed = np.concatenate(parts, axis=-2)
+        return (narrowed.reshape(-1, narrowed.shape[-1]) @ columns.T).reshape(*narrowed.shape[:-1], -1)
 
     if not deep:
         return in_plane(pixels)
-    chunk = max(_CHUNK_VOXELS // pixels[0].size, 1)
-    planes = np.concatenate([in_plane(pixels[k : k + chunk]) for k in range(0, len(pixels), chunk)])
-    return np.concatenate([np.tensordot(band, planes[window], axes=1) for window, band in _bands(deep[0])])
+    image = np.empty([len(matrix) for matrix in weights], np.float32)
+    for number, (window, band) in enumerate(_bands(deep[0], _BAND_SLICES)):
+        slab = np.tensordot(band, pixels[window].astype(np.float32, order="C"), axes=1)
+        image[number * _BAND_SLICES :][: len(band)] = in_plane(slab)
+    return image
 
 
-def _bands(weights: Array) -> list[tuple[slice, Array]]:
+def _bands(weights: Array, count: int) -> list[tuple[slice, Array]]:
     """A filter's matrix a few rows at a time, each without the columns that it does not use."""
     bands = []
-    for first in range(0, len(weights), _BAND_ROWS):
-        rows = weights[first : first + _BAND_ROWS]
+    for first in range(0, len(weights), count):
+        rows = weights[first : first + count]
         used = np.flatnonzero(rows.any(axis=0))
         window = slice(used[0], used[-1] + 1)
         bands.append((window, rows[:, window]))
@@ -153,14 +157,19 @@ def _bands(weights: Array) -> list[tuple[slice, Array]]:
 
 
 def _levels(image: Array, step_mm: float) -> Array:
-    """Find the field of view, and stretch the echoes in it over 1 to 255."""
+    """Find the field of view, and stretch the echoes in it over 1 to 255. The image is used up."""
     seen = _field_of_view(image, step_mm)
-    echoes = image[seen]
+    every = 7 if image.size > 200_000 else 1
+    echoes = image.ravel()[::every][seen.ravel()[::every]]
     if not echoes.size:
         return np.zeros(image.shape, np.uint8)
-    low, high = np.percentile(echoes[:: 7 if echoes.size > 100_000 else 1], [0.5, 99.5])
-    scaled = np.clip((image - np.float32(low)) * np.float32(254 / max(high - low, 1e-30)), 0, 254)
-    return (scaled + 1.5).astype(np.uint8) * seen
+    low, high = np.sort(echoes)[[len(echoes) // 200, -1 - len(echoes) // 200]]
+    gain = np.float32(254 / max(high - low, 1e-30))
+    image -= low
+    image *= gain
+    image += 1.5
+    levels = np.clip(image, 1, 255, out=image).astype(np.uint8)
+    return np.multiply(levels, seen.view(np.uint8), out=levels)
 
 
 def _field_of_view(image: Array, step_mm: float) -> Array:
@@ -177,7 +186,7 @@ def _field_of_view(image: Array, step_mm: float) -> Array:
         if counts.max() <= least_share * len(rim):
             return None
         level = np.float32(low + (counts.argmax() + 0.5) * tolerance)
-        flat = ~_grown(abs(image - level) > tolerance, half)
+        flat = ~_grown((image > level + tolerance) | (image < level - tolerance), half)
         # One voxel more, because resampling has mixed the surround into the fan's outermost voxels.
         return _grown(flat, half + 1)
 
@@ -186,15 +195,20 @@ def _field_of_view(image: Array, step_mm: float) -> Array:
     if outer is None:
         return np.ones(image.shape, bool)
     # Resampling or a screen capture pads the scanner's own surround with a second one.
-    inner = surround(image[_grown(outer.copy(), 3) & ~outer], _SECOND_SURROUND)
+    few = (slice(None, None, 3),) * image.ndim
+    inner = surround(image[few][_grown(outer[few], 1) & ~outer[few]], _SECOND_SURROUND)
     return ~(outer if inner is None else outer | inner)
 
 
 def _grown(mask: Array, voxels: int) -> Array:
-    """Dilate in place by a box. Shifted slices do this some ten times faster than scipy's filters."""
-    for axis in range(mask.ndim):
-        rows = np.moveaxis(mask, axis, 0)
-        for _ in range(voxels):
-            rows[1:] |= rows[:-1].copy(order="K")
-            rows[:-1] |= rows[1:].copy(order="K")
-    return mask
+    """Dilated by a box. Shifts of the flattened array do this some fifty times faster than scipy's filters."""
+    padded = np.zeros([side + voxels for side in mask.shape], bool)
+    inside = tuple(map(slice, mask.shape))
+    padded[inside] = mask
+    grown = padded.ravel()
+    for stride in padded.strides:
+        before = grown.copy()
+        for shift in range(stride, voxels * stride + 1, stride):
+            grown[shift:] |= before[:-shift]
+            grown[:-shift] |= before[shift:]
+    return padded[inside]
