@@ -19,15 +19,21 @@ Cue = Callable[[Frame, Star], Evidence]
 
 
 class Stage(NamedTuple):
-    """A boundary cue, and how many times the surface moves to it."""
+    """A boundary cue, and how many times the surface moves to it.
+
+    pooled: its evidence is averaged with that of the stage before, along the same rays.
+    """
 
     cue: Cue
     iterations: int
+    pooled: bool = False
 
 
-def pooled(*cues: Cue) -> Cue:
-    """One cue that gives the mean of their evidence."""
-    return lambda frame, star: Evidence(*np.mean([cue(frame, star) for cue in cues], axis=0))
+class Fitted(NamedTuple):
+    """The surface, and each stage's last evidence with the centre that its rays start from."""
+
+    star: Star
+    evidence: list[tuple[Array, Evidence]]
 
 
 def volume_frame(scan: Scan, center_lps: Array | None, reach_mm: float = _REACH_MM) -> Frame:
@@ -35,16 +41,22 @@ def volume_frame(scan: Scan, center_lps: Array | None, reach_mm: float = _REACH_
     return working_frame(scan.pixels, scan.index_to_lps, STEP_MM, center_lps, reach_mm)
 
 
-def fit(frame: Frame, center: Array, prior: ShapePrior, stages: Sequence[Stage]) -> Star:
+def fit(frame: Frame, center: Array, prior: ShapePrior, stages: Sequence[Stage]) -> Fitted:
     """Fit in a frame that is addressed in the patient's axes.
 
     The rays move to the surface's centroid before each step, which is how the fit forgets the click.
     """
     star = prior.mean_star(center)
-    for number, cue in enumerate(cue for cue, iterations in stages for _ in range(iterations)):
-        star = recentred(star) if number else star
-        star = prior.solve(star.center, cue(frame, star))
-    return star
+    last: dict[int, tuple[Array, Evidence]] = {}
+    for number, (cue, iterations, pooled) in enumerate(stages):
+        for _ in range(iterations):
+            star = recentred(star) if last and not pooled else star
+            evidence = cue(frame, star)
+            last[number] = star.center, evidence
+            if pooled:
+                evidence = Evidence(*np.mean([evidence, last[number - 1][1]], axis=0))
+            star = prior.solve(star.center, evidence)
+    return Fitted(star, list(last.values()))
 
 
 def recentred(star: Star) -> Star:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ..card import Card
 from ..doubts import Refusal, Remedy
-from .fit import Stage, pooled
+from .fit import Stage
 from .learned.detector import Detector
 from .learned.profile_cue import ProfileCue
 from .paper.edge_cue import EdgeCue
@@ -45,7 +45,7 @@ class DeformableModel:
         if preset != "paper":
             low, middle, high = self.profiles
             # The high resolution sees too little to rule out a false edge on its own.
-            return [Stage(low, 3), Stage(middle, 1), Stage(pooled(middle, high), 1)]
+            return [Stage(low, 2), Stage(middle, 1), Stage(high, 1, pooled=True)]
         if self.paper is None:
             raise Refusal(
                 "untrained-preset", "This model was not trained for the paper preset", Remedy.PRESET

@@ -12,7 +12,8 @@ from ..frame import Frame
 from ..shape.sphere import sphere
 from ..shape.star import Star
 from .learned.detector import Detector, Pose
-from .learned.profile_cue import ProfileCue
+from .learned.profile_cue import OWN_WEIGHT
+from .solver import Evidence
 
 _MOST_UNSEEN = 0.25  # of the surface; fans often clip the corners, which costs little
 _USUAL_ML = (10, 200)
@@ -29,17 +30,17 @@ class Assessment(NamedTuple):
     in_view: Array
 
 
-def assess(frame: Frame, star: Star, cues: Sequence[ProfileCue]) -> Assessment:
-    """If the boundary lies as the two coarser cues, which see furthest, believe."""
-    overlaps, variances = [], []
-    for cue in cues[:2]:
-        radii, chances = cue.beliefs(frame, star)
-        possible, fitted = cue.volumes(radii), star.radii[: len(radii), None]
-        shared = np.sum(chances * np.minimum(possible, fitted**3))
-        overlaps.append(2 * shared / np.sum(chances * (possible + fitted**3)))
-        variances.append(np.sum(chances * (radii[:, None] + cue.bins_mm - fitted) ** 2, axis=1))
-    in_view = frame.sample(star.vertices)[1]
-    return Assessment(float(np.mean(overlaps)), np.sqrt(np.mean(variances, axis=0)), in_view)
+def assess(frame: Frame, star: Star, evidence: Sequence[tuple[Array, Evidence]]) -> Assessment:
+    """From the two coarser learned cues, which see furthest: their spread, and their gap to the fit."""
+    squares = []
+    for center, (radii, variances) in evidence[:2]:
+        fitted = star.radii[: len(radii)]
+        moved = star.sphere.directions[: len(radii)] @ (star.center - center)
+        squares.append(OWN_WEIGHT * variances + (radii - moved - fitted) ** 2)
+    spreads_mm = np.sqrt(np.mean(squares, axis=0))
+    # A ray that errs by e costs 3 e / 2 r of Dice, and a Gaussian's mean error is 0.8 of its spread.
+    confidence = 1 - 1.2 * np.sum(spreads_mm * fitted**2) / np.sum(fitted**3)
+    return Assessment(max(float(confidence), 0), spreads_mm, frame.sample(star.vertices)[1])
 
 
 def unseen_shares(frame: Frame, star: Star) -> tuple[float, float]:

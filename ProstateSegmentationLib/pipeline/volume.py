@@ -87,8 +87,10 @@ def search(request: Request, model: DeformableModel, preset: str) -> Gland:
     def fitted(to_patient: Array) -> Gland:
         frame = in_patient(in_file, to_patient)
         click = None if request.center_lps is None else to_patient @ request.center_lps
-        star = fit(frame, to_patient @ bearings.center_lps, model.prior, stages)
-        assessment = trust.assess(frame, star, networks.profiles)
+        star, evidence = fit(frame, to_patient @ bearings.center_lps, model.prior, stages)
+        if preset == "paper":
+            evidence = [(star.center, cue(frame, star)) for cue in networks.profiles[:2]]
+        assessment = trust.assess(frame, star, evidence)
         found = trust.image_doubts(frame, star, click, detector)
         if doubts.NOT_ULTRASOUND in found:
             assessment = assessment._replace(confidence=0.0)

@@ -13,7 +13,7 @@ from ...shape.star import Star
 from ..solver import Evidence
 from .profiles import node_means, profile_features, with_mirror
 
-_OWN_WEIGHT = 8.0  # the network has already weighed shape, so the prior should only tidy up after it
+OWN_WEIGHT = 8.0  # the network has already weighed shape, so the prior should only tidy up after it
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class ProfileCue:
     def evidence(self, radii: Array, chances: Array) -> Evidence:
         """The radius of each ray's expected volume: the mean radius would leave a vague gland small."""
         expected = np.sum(chances * self.volumes(radii), axis=1)
-        return Evidence(np.cbrt(expected), moments(chances, self.bins_mm)[1] / _OWN_WEIGHT)
+        return Evidence(np.cbrt(expected), moments(chances, self.bins_mm)[1] / OWN_WEIGHT)
 
     def volumes(self, radii: Array) -> Array:
         """(nodes, bins): the cube of the radius in each bin."""
