@@ -37,6 +37,12 @@ def add_scan_options(parser: argparse.ArgumentParser) -> None:
         "--spacing", type=numbers, metavar="X Y [Z]", help="the pixel size in mm, in place of the file's"
     )
     parser.add_argument(
+        "--slice-step",
+        type=float,
+        metavar="MM",
+        help="the frames are parallel slices this far apart: a volume",
+    )
+    parser.add_argument(
         "--orientation",
         metavar="CODE",
         help="the direction in which each axis of the file runs, such as LPS, in place of the file's",

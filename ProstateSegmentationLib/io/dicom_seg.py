@@ -1,105 +1,141 @@
-"""DICOM SEG, through highdicom, referring to the frames that the scan was read from."""
+"""DICOM SEG: each structure as a binary segment on the images' own slices."""
 
 from pathlib import Path
 
-import highdicom as hd
 import numpy as np
 from pydicom import Dataset
-from pydicom.sr.coding import Code
+from pydicom.tag import Tag
+from pydicom.uid import SegmentationStorage, generate_uid
 
 from .. import __version__
-from ..doubts import Refusal
 from ..result import Result
-from ..scan import Scan
-from .dicom_file import is_dicom_file, read_header
-from .dicom_geometry import frame_value, placed
-from .label_file import COLOUR
+from ..structures import Code, Colour, Structure, structures_of
+from .dicom_images import Images
+from .dicom_objects import coded, decimals, item, new_instance, now, orientation, save
+from .earlier import PROGRAM
 
-_PROGRAM = "ProstateSegmentation"
-_REMEDY = "write a .nrrd labelmap instead"
-_MAY_BE_EMPTY = (
-    "PatientID", "PatientName", "PatientBirthDate", "PatientSex", "AccessionNumber", "StudyID", "StudyDate",
-    "StudyTime",
-)  # fmt: skip
+_DERIVATION = Code("DCM", "113076", "Segmentation")
+_PURPOSE = Code("DCM", "121322", "Source image for image processing operation")
+_FAMILY = Code("DCM", "123110", "Artificial Intelligence")
+_RGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 
 
-def write_dicom_seg(result: Result, scan: Scan, path: Path) -> None:
-    """One binary segment, in the source's study and under its patient."""
-    if not scan.sources or not all(source.is_file() and is_dicom_file(source) for source in scan.sources):
-        raise Refusal(f"A DICOM SEG must refer to DICOM images, and this scan is not from any: {_REMEDY}.")
-    headers = [read_header(source) for source in scan.sources]
-    raster, order = placed(headers)
-    in_patient = frame_value(headers[0], 0, "PlanePositionSequence", "ImagePositionPatient") is not None
-    if len(order) > 1 and (scan.kind == "cine" or not in_patient or "FrameOfReferenceUID" not in headers[0]):
-        raise Refusal(f"A DICOM SEG cannot refer to frames that have no position in the patient: {_REMEDY}.")
-    axes = [0, 1, 2, 3] if len(order) > 1 else [0, 1, 3]
-    grids = [raster.index_to_lps, *(region.index_to_lps for region in raster.regions)]
-    same = any(
-        np.allclose(grid[:, axes], result.index_to_lps[:, axes], rtol=2e-3, atol=1e-4) for grid in grids
+def write_dicom_seg(result: Result, images: Images, path: Path) -> None:
+    """In the images' study and under their patient."""
+    structures = structures_of(result)
+    masks = [images.arranged(structure.mask) for structure in structures]
+    # The gland's empty slices are kept, so that readers rebuild the images' whole grid.
+    frames = [(n, k) for n, mask in enumerate(masks) for k, plane in enumerate(mask) if not n or plane.any()]
+    source, (down_mm, across_mm, gap_mm) = images.header, images.spacing_mm
+    measures = item(PixelSpacing=decimals([down_mm, across_mm]))
+    measures.SliceThickness = measures.SpacingBetweenSlices = decimals([gap_mm])
+    plane = item(ImageOrientationPatient=orientation(images.index_to_lps))
+    instances = {each.ReferencedSOPInstanceUID: each.ReferencedSOPClassUID for each in images.references}
+    series = item(
+        SeriesInstanceUID=source.SeriesInstanceUID,
+        ReferencedInstanceSequence=[
+            item(ReferencedSOPClassUID=kind, ReferencedSOPInstanceUID=uid) for uid, kind in instances.items()
+        ],
     )
-    if not same or result.mask.size != len(order) * headers[0].Rows * headers[0].Columns:
-        raise Refusal(
-            f"A DICOM SEG takes its source's geometry, which is not the scale that was used: {_REMEDY}."
-        )
-    measures = _pixel_measures(result, headers[0], len(order))
-    for header in headers:
-        for name in _MAY_BE_EMPTY:  # anonymisers remove what the standard only lets them empty
-            header.setdefault(name, "")
-        for element in measures[0]:  # highdicom asks the source for these even when it is given them
-            header.add(element)
-    frames = (result.mask > 0).reshape(-1, *result.mask.shape[-2:])[np.argsort(order)]
-    try:
-        segmentation = hd.seg.Segmentation(
-            source_images=headers,
-            pixel_array=frames,
-            segmentation_type=hd.seg.SegmentationTypeValues.BINARY,
-            segment_descriptions=[_description(result)],
-            series_instance_uid=hd.UID(),
-            series_number=300,
-            sop_instance_uid=hd.UID(),
-            instance_number=1,
-            manufacturer=_PROGRAM,
-            manufacturer_model_name=_PROGRAM,
-            software_versions=__version__,
-            device_serial_number="0",
-            series_description="Prostate (research use only)",
-            content_label="PROSTATE",
-            pixel_measures=measures,
-            omit_empty_frames=False,  # so that readers rebuild the source's whole grid
-        )
-    except (AttributeError, KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
-        raise Refusal(
-            f"A DICOM SEG cannot refer to this source ({str(error).rstrip('.')}): {_REMEDY}."
-        ) from error
-    segmentation.save_as(path)
-
-
-def _description(result: Result) -> hd.seg.SegmentDescription:
-    algorithm = hd.AlgorithmIdentificationSequence(
-        name=_PROGRAM,
-        family=Code("123110", "DCM", "Artificial Intelligence"),
-        version=__version__,
-        parameters={"method": result.method, "preset": result.preset},
+    made = new_instance(
+        source,
+        SegmentationStorage,
+        Modality="SEG",
+        ImageType=["DERIVED", "PRIMARY"],
+        SeriesNumber=300,
+        SeriesDescription="Prostate (research use only)",
+        BodyPartExamined="PROSTATE",
+        # A still has no frame of reference, and readers take no segmentation without one.
+        FrameOfReferenceUID=source.get("FrameOfReferenceUID") or generate_uid(None),
+        ContentLabel="PROSTATE",
+        ContentDescription="",
+        ContentCreatorName="",
+        SegmentationType="BINARY",
+        SegmentSequence=[_segment(n + 1, structure, result) for n, structure in enumerate(structures)],
+        ReferencedSeriesSequence=[series],
+        SharedFunctionalGroupsSequence=[
+            item(PixelMeasuresSequence=[measures], PlaneOrientationSequence=[plane])
+        ],
+        PerFrameFunctionalGroupsSequence=[_frame(n + 1, k, images) for n, k in frames],
+        NumberOfFrames=len(frames),
+        Rows=masks[0].shape[1],
+        Columns=masks[0].shape[2],
+        SamplesPerPixel=1,
+        PhotometricInterpretation="MONOCHROME2",
+        BitsAllocated=1,
+        BitsStored=1,
+        HighBit=0,
+        PixelRepresentation=0,
+        LossyImageCompression="01" if source.get("LossyImageCompression") == "01" else "00",
+        **now("Content"),
+        **_dimensions(),
     )
-    return hd.seg.SegmentDescription(
-        segment_number=1,
-        segment_label="Prostate",
-        segmented_property_category=Code("123037004", "SCT", "Anatomical Structure"),
-        segmented_property_type=Code("41216001", "SCT", "Prostate"),
-        algorithm_type=hd.seg.SegmentAlgorithmTypeValues.SEMIAUTOMATIC,
-        algorithm_identification=algorithm,
-        display_color=hd.color.CIELabColor.from_rgb(*COLOUR),
+    bits = np.packbits(np.stack([masks[n][k] > 0 for n, k in frames]), bitorder="little")
+    made.add_new("PixelData", "OB", bits.tobytes())
+    save(made, path)
+
+
+def _segment(number: int, structure: Structure, result: Result) -> Dataset:
+    made = item(
+        SegmentNumber=number,
+        SegmentLabel=structure.name,
+        SegmentedPropertyCategoryCodeSequence=coded(structure.term.category),
+        SegmentedPropertyTypeCodeSequence=coded(structure.term.type),
+        SegmentAlgorithmType="SEMIAUTOMATIC" if structure.computed else "MANUAL",
+        RecommendedDisplayCIELabValue=_cielab(structure.term.colour),
+    )
+    if structure.computed:
+        made.SegmentAlgorithmName = PROGRAM
+    if number == 1:
+        made.SegmentationAlgorithmIdentificationSequence = [
+            item(
+                AlgorithmFamilyCodeSequence=coded(_FAMILY),
+                AlgorithmName=PROGRAM,
+                AlgorithmVersion=__version__,
+                AlgorithmParameters=f"method={result.method},preset={result.preset}",
+            )
+        ]
+    return made
+
+
+def _frame(number: int, k: int, images: Images) -> Dataset:
+    source = item(PurposeOfReferenceCodeSequence=coded(_PURPOSE), SpatialLocationsPreserved="YES")
+    source.update(images.references[k])
+    return item(
+        DerivationImageSequence=[
+            item(SourceImageSequence=[source], DerivationCodeSequence=coded(_DERIVATION))
+        ],
+        FrameContentSequence=[item(DimensionIndexValues=[number, k + 1])],
+        PlanePositionSequence=[item(ImagePositionPatient=images.position(k))],
+        SegmentIdentificationSequence=[item(ReferencedSegmentNumber=number)],
     )
 
 
-def _pixel_measures(result: Result, header: Dataset, count: int) -> hd.PixelMeasuresSequence:
-    """From our grid, since the source may hold its scale in an ultrasound region or give no thickness."""
-    across, down, through = result.index_to_lps[:3, :3].T
-    normal = np.cross(across, down)
-    gap_mm = float(abs(through @ normal) / np.linalg.norm(normal))
-    thickness_mm = frame_value(header, 0, "PixelMeasuresSequence", "SliceThickness") if count == 1 else gap_mm
-    return hd.PixelMeasuresSequence(
-        [float(np.linalg.norm(down)), float(np.linalg.norm(across))],
-        slice_thickness=float(thickness_mm or gap_mm),
-        spacing_between_slices=gap_mm if count > 1 else None,
-    )
+def _dimensions() -> dict[str, list[Dataset]]:
+    """Frames are ordered by segment, and then by position."""
+    uid = generate_uid(None)
+    pointers = {
+        "ReferencedSegmentNumber": "SegmentIdentificationSequence",
+        "ImagePositionPatient": "PlanePositionSequence",
+    }
+    return {
+        "DimensionOrganizationSequence": [item(DimensionOrganizationUID=uid)],
+        "DimensionIndexSequence": [
+            item(
+                DimensionOrganizationUID=uid,
+                DimensionIndexPointer=Tag(name),
+                FunctionalGroupPointer=Tag(group),
+            )
+            for name, group in pointers.items()
+        ],
+    }
+
+
+def _cielab(colour: Colour) -> list[int]:
+    """An sRGB colour as DICOM scales CIELab, to 16 bits."""
+    rgb = np.divide(colour, 255)
+    xyz = _RGB_TO_XYZ @ np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
+    relative = xyz / _RGB_TO_XYZ.sum(axis=1)
+    x, y, z = np.where(relative > 0.008856, np.cbrt(relative), 7.787 * relative + 16 / 116)
+    shares = (116 * y - 16) / 100, (500 * (x - y) + 128) / 255, (200 * (y - z) + 128) / 255
+    return [round(0xFFFF * share) for share in shares]

@@ -32,8 +32,10 @@ _FOOTER_Y = _PAGE[1] - _MARGIN - 50
 _INDENT = 30
 
 
-def write_report(result: Result, scan: Scan, path: Path) -> None:
+def write_report(result: Result, scans: list[Scan], path: Path, label: str) -> None:
     """The gland in its planes, its measurements and any warnings, as PDF, PNG or JPEG."""
+    scan = scans[0]
+    Image.init()
     page = Image.new("RGB", _PAGE, "white")
     draw = ImageDraw.Draw(page)
     draw.text((_MARGIN, _MARGIN), "Prostate segmentation", _INK, _font(44))

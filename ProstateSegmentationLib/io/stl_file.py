@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import unit
-from ..doubts import Refusal
+from ..doubts import Refusal, Remedy
 from ..result import Result
 from ..scan import Scan
+from .earlier import PROGRAM
 
-_HEADER = b"ProstateSegmentation output in mm. SPACE=LPS"  # Slicer reads the frame from the last word
+_HEADER = f"{PROGRAM} output in mm. SPACE=LPS".encode()  # Slicer reads the frame from the last word
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 
 
@@ -18,12 +19,12 @@ def write_stl(result: Result, scan: Scan, path: Path) -> None:
     vertices, triangles = result.surface
     if not len(triangles):
         if scan.kind != "volume":
-            remedy = f"a 2D {scan.kind} gives a contour, so write a labelmap"
+            why, remedy = f"a 2D {scan.kind} gives a contour", "write a labelmap"
         elif result.volume_ml is None:
-            remedy = "one slice gives a contour, so add --stack or use --method deformable"
+            why, remedy = "one slice gives a contour", "segment the whole gland, in 3D or as a stack"
         else:
-            remedy = "no gland was found, so click inside it"
-        raise Refusal(f"There is no surface to write as STL: {remedy}.")
+            why, remedy = "no gland was found", Remedy.CLICK
+        raise Refusal("no-surface", f"There is no surface to write as STL, since {why}", remedy)
     corners = vertices[triangles]
     facets = np.zeros(len(corners), _FACET)
     facets["corners"] = corners

@@ -1,51 +1,100 @@
 """Writing results. A name's ending picks the format, and either every file is written or none."""
 
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from ..cases import LabelledScan
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal
 from ..result import Result
 from ..scan import Scan
-from .atomic import atomic_path, writing
-from .itk_file import ITK_FORMATS
-from .label_file import write_image
-from .raster import ending_of
+from ..structures import MARGIN, structures_of
+from . import label_file, measurements, stl_file
+from .atomic import flush, scratch_folder, writing
+from .earlier import check_companion, check_replaceable
+from .outputs import FORMATS, LABELMAP_ENDINGS, Format, check_formats, check_outputs, is_input, output_ending
+
+__all__ = [
+    "ENDINGS",
+    "Patient",
+    "check_formats",
+    "check_outputs",
+    "output_ending",
+    "write_labelled",
+    "write_result",
+]
+
+ENDINGS = {ending: form.value for ending, form in FORMATS.items()}
+_WITH_STRUCTURES = (Format.SEGMENTATION, Format.DICOM_SEG, Format.RTSTRUCT)
+_GLAND_ALONE = (Format.LABELMAP, Format.LABEL_PICTURE, Format.SURFACE)
+_OFF_GRID = (Format.SURFACE, Format.JSON, Format.CSV, Format.REPORT)
 
 
-class _Format(NamedTuple):
-    description: str
-    module: str  # imported only when asked for: highdicom alone takes longer than a fit
-    writer: str
+class Patient(NamedTuple):
+    """Whose DICOM files they are, where the scan does not say. The name is "Family^Given"."""
+
+    id: str = ""
+    name: str = ""
 
 
-_FORMATS = {
-    ".seg.nrrd": _Format("Slicer segmentation", "label_file", "write_segmentation"),
-    **dict.fromkeys(ITK_FORMATS, _Format("Labelmap", "label_file", "write_labelmap")),
-    ".png": _Format("2D labelmap", "label_file", "write_label_picture"),
-    ".stl": _Format("Surface", "stl_file", "write_stl"),
-    ".dcm": _Format("DICOM segmentation", "dicom_seg", "write_dicom_seg"),
-    ".json": _Format("Measurements", "measurements", "write_json"),
-    ".csv": _Format("Measurements", "measurements", "write_table"),
-    **dict.fromkeys((".pdf", "report.png", ".jpg"), _Format("Picture report", "report", "write_report")),
-}
-ENDINGS = {ending: form.description for ending, form in _FORMATS.items()}
+def write_result(
+    result: Result,
+    scan: Scan | Sequence[Scan],
+    paths: str | Path | Iterable[str | Path],
+    *,
+    label: str = "",
+    patient: tuple[str, str] = ("", ""),
+) -> list[Doubt]:
+    """Write the result to each path, in the format of its ending. Only an earlier result is ever replaced.
 
+    scan: what was segmented. For a result of two views: the axial and the sagittal scan, or the split screen.
+    label: what the report calls the case.
+    patient: the ID and the name for DICOM files, where the scan has none.
 
-def write_result(result: Result, scan: Scan, paths: str | Path | Iterable[str | Path]) -> None:
-    """Write the result of that scan to each path, in the format of its ending."""
-    writers = {}
-    for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
-        form = _FORMATS[output_ending(path)]
-        write = getattr(import_module(f"{__package__}.{form.module}"), form.writer)
-        writers[path] = partial(write, result, scan)
-    _write_all(writers, scan.sources)
+    Returns what the user should be told of the files, such as the structures that a format left out.
+
+    >>> write_result(segment(scan), scan, ["gland.seg.nrrd", "gland.pdf"], label="Visit 2")
+    []
+    """
+    scans = [scan] if isinstance(scan, Scan) else list(scan)
+    forms = {
+        path: FORMATS[output_ending(path)]
+        for path in map(Path, [paths] if isinstance(paths, str | Path) else paths)
+    }
+    inputs = [source for each in scans for source in each.sources]
+    _check_contents(result, scans[0], forms)
+    check_outputs(forms, inputs)
+    check_replaceable(forms)
+    notes = _structure_notes(result, forms)
+
+    def write(form: Format, path: Path) -> None:
+        match form:
+            case Format.SEGMENTATION:
+                label_file.write_segmentation(result, scans[0], path)
+            case Format.LABELMAP:
+                label_file.write_image(result.mask, result.index_to_lps, scans[0], path)
+            case Format.LABEL_PICTURE:
+                label_file.write_label_picture(result, path)
+            case Format.SURFACE:
+                stl_file.write_stl(result, scans[0], path)
+            case Format.JSON:
+                measurements.write_json(result, scans[0], path)
+            case Format.CSV:
+                measurements.write_table(result, scans[0], path)
+            case Format.REPORT:  # pillow and pydicom each take longer to import than a fit
+                from .report import write_report
+
+                write_report(result, scans, path, label)
+            case Format.DICOM_SEG | Format.RTSTRUCT:
+                notes.extend(_write_dicom(form, result, scans[0], Patient(*patient), path))
+
+    _write_all({path: partial(write, form) for path, form in forms.items()}, inputs, results=True)
+    return list(dict.fromkeys(notes))
 
 
 def write_labelled(labelled: LabelledScan, image_path: str | Path, label_path: str | Path) -> None:
@@ -53,45 +102,72 @@ def write_labelled(labelled: LabelledScan, image_path: str | Path, label_path: s
     scan = labelled.scan
     arrays = {Path(image_path): scan.pixels, Path(label_path): labelled.mask}
     for path in arrays:
-        output_ending(path, ITK_FORMATS)
+        output_ending(path, LABELMAP_ENDINGS)
+    check_outputs(arrays, scan.sources)
+    write = label_file.write_image
     _write_all(
-        {path: partial(write_image, array, scan.index_to_lps, scan) for path, array in arrays.items()},
-        scan.sources,
+        {path: partial(write, array, scan.index_to_lps, scan) for path, array in arrays.items()}, scan.sources
     )
 
 
-def output_ending(path: Path, known: Iterable[str] = tuple(_FORMATS)) -> str:
-    """The ending that picks the format, or a refusal."""
-    ending = ending_of(path, known)
-    if ending is None:
-        raise Refusal(f"The ending of {path.name} names no output format: use one of {' '.join(known)}.")
-    return ending
+def _write_dicom(form: Format, result: Result, scan: Scan, patient: Patient, path: Path) -> list[Doubt]:
+    from .dicom_images import images_for
+    from .dicom_seg import write_dicom_seg
+    from .rtstruct import write_rtstruct
+
+    folder = path.with_name(f"{path.name.removesuffix(output_ending(path))}-ultrasound")
+    images = images_for(result, scan, patient, folder)
+    (write_rtstruct if form is Format.RTSTRUCT else write_dicom_seg)(result, images, path)
+    return images.notes
 
 
-def check_outputs(paths: Iterable[Path], inputs: Sequence[Path]) -> None:
-    """Refuse, before any work and leaving nothing, an input under any name and what cannot be written."""
-    for path in paths:
-        with writing(path):
-            if path.is_dir():
-                raise Refusal(f"{path} is a folder: give the name of a file to write.")
-            if not path.exists():
-                nearest = next(each for each in path.absolute().parents if each.exists())
-                tempfile.TemporaryFile(dir=nearest).close()
-            elif any(os.path.exists(source) and path.samefile(source) for source in inputs):
-                raise Refusal(f"{path} is an input, and is never replaced: choose another name.")
-            else:
-                path.open("r+b").close()  # read-only, or open in Excel
+def _check_contents(result: Result, scan: Scan, forms: Mapping[Path, Format]) -> None:
+    if result.views and not set(forms.values()) <= set(_OFF_GRID):
+        cause = "A gland made from two pictures lies on no scan's grid, so it has no labelmap"
+        raise Refusal("unsuited-format", cause, "write a .stl, .json, .csv or .pdf")
+    check_formats(forms, scan)
+    for structure in result.structures:
+        if structure.mask.shape != result.mask.shape:
+            raise Refusal(
+                "off-grid", f"{structure.name} is not on the scan's grid", "resample it to the scan"
+            )
 
 
-def _write_all(writers: Mapping[Path, Callable[[Path], None]], inputs: Sequence[Path]) -> None:
-    check_outputs(writers, inputs)
-    with ExitStack() as drafts:  # each is moved into place only when all are written
+def _structure_notes(result: Result, forms: Mapping[Path, Format]) -> list[Doubt]:
+    others, notes = structures_of(result)[1:], []
+    kept = any(form in _WITH_STRUCTURES for form in forms.values())
+    names = [path.name for path, form in forms.items() if form in _GLAND_ALONE or not kept]
+    if others and names:
+        cause = f"Left out of {', '.join(names)}: {', '.join(each.name for each in others)}"
+        notes.append(Doubt("left-out", f"{cause}. A .seg.nrrd or a DICOM file holds every structure"))
+    for mask in (each.mask for each in others if kept and each.term.role == MARGIN.role):
+        if any(np.take(mask, [0, -1], axis).any() for axis in range(mask.ndim)):
+            notes.append(Doubt("margin-cut", "The margin reaches the edge of the scan, and ends there"))
+    return notes
+
+
+def _write_all(
+    writers: Mapping[Path, Callable[[Path], None]], inputs: Sequence[Path], results: bool = False
+) -> None:
+    """Each writer works in a scratch folder, and all that it leaves there is moved once all have finished."""
+    with ExitStack() as scratch:
+        drafts: dict[Path, Path] = {}
         for path, write in writers.items():
-            draft = drafts.enter_context(atomic_path(path))
-            ending = output_ending(path)
-            plain = draft.with_name(draft.name[: -len(ending)] + ending)  # ITK knows only lower case
-            write(plain)
-            for data in set(draft.parent.iterdir()) - {plain}:  # the pixels of a .mhd or .nhdr
-                check_outputs([path.with_name(data.name)], inputs)
-                data.replace(drafts.enter_context(atomic_path(path.with_name(data.name))))
-            plain.replace(draft)
+            folder, ending = scratch.enter_context(scratch_folder(path)), output_ending(path)
+            draft = folder / (path.name[: -len(ending)] + ending)  # ITK knows only lower case
+            write(draft)
+            for extra in set(folder.iterdir()) - {draft}:
+                companion = path.with_name(extra.name)
+                if any(companion.resolve() in (each, each.parent) for each in map(Path.resolve, inputs)):
+                    raise is_input(companion)
+                if results:
+                    check_companion(companion, path)
+                drafts[companion] = extra
+            drafts[path] = draft
+            for file in filter(Path.is_file, list(folder.iterdir())):
+                flush(file)
+        for path, draft in drafts.items():
+            with writing(path):
+                if draft.is_dir() and path.is_dir():
+                    os.replace(path, draft.with_name(".replaced"))
+                os.replace(draft, path)

@@ -1,14 +1,18 @@
-"""DICOM SEG, read back with pydicom alone and held against its source's headers."""
+"""DICOM SEG, held against dciodvfy, highdicom and its source's headers."""
 
+import highdicom as hd
 import numpy as np
 import pydicom
 import pytest
+from pydicom.sr.codedict import codes
 from scipy.spatial.transform import Rotation
 
-from ProstateSegmentationLib import Refusal, read_scan
+from ProstateSegmentationLib import read_scan
 from ProstateSegmentationLib.arrays import homogeneous, transform
 from ProstateSegmentationLib.io.write import write_result
+from ProstateSegmentationLib.structures import Structure
 from Testing.io import dicom_samples as dicom
+from Testing.io.dicom_checks import errors_in
 from Testing.io.samples import centroid_lps, drawn
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (9, 61, 75), np.uint8)
@@ -28,8 +32,9 @@ SOURCES = {
 }
 
 
-def written(scan, mask, folder):
-    write_result(drawn(scan, mask), scan, folder / "seg.dcm")
+def written(scan, mask, folder, **changes):
+    write_result(drawn(scan, mask, **changes), scan, folder / "seg.dcm")
+    assert errors_in(folder / "seg.dcm") == []
     return pydicom.dcmread(folder / "seg.dcm")
 
 
@@ -82,20 +87,34 @@ def test_a_seg_of_one_slice_lies_where_the_slice_does(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("made", "spacing", "cause"),
-    [
-        (dicom.dataset(PIXELS, FrameTime=40, **REGION), None, "no position in the patient"),
-        (dicom.artemis(PIXELS, 500), None, "no position in the patient"),
-        (dicom.enhanced(PIXELS, GRID), (0.7, 0.7, 4), "not the scale that was used"),
-        (dicom.enhanced(PIXELS, GRID, frame="Volume"), None, "no position in the patient"),
-        (dicom.dataset(PIXELS[0], SOPClassUID="1.2.3", **REGION), None, "cannot refer"),
-    ],
+    "made",
+    [dicom.enhanced(PIXELS, GRID, frame="Volume"), dicom.dataset(PIXELS[0], StudyInstanceUID="", **REGION)],
 )
-def test_a_source_that_a_seg_cannot_refer_to_is_refused(tmp_path, made, spacing, cause):
-    scan = read_scan(dicom.save(made, tmp_path / "source"), spacing)
-    with pytest.raises(Refusal, match=f"{cause}.*labelmap instead"):
-        written(scan, MASK if scan.pixels.ndim == 3 else MASK[3], tmp_path)
-    assert not (tmp_path / "seg.dcm").exists()
+def test_a_source_that_a_seg_cannot_refer_to_is_written_beside_it(tmp_path, made):
+    scan = read_scan(dicom.save(made, tmp_path / "source"))
+    seg = written(scan, MASK if scan.pixels.ndim == 3 else MASK[3], tmp_path)
+    files = sorted((tmp_path / "seg-ultrasound").iterdir())
+    referred = [
+        each.ReferencedSOPInstanceUID for each in seg.ReferencedSeriesSequence[0].ReferencedInstanceSequence
+    ]
+    assert referred == [pydicom.dcmread(file).SOPInstanceUID for file in files]
+    np.testing.assert_array_equal(read_scan(files[0].parent).pixels, scan.pixels)
+    assert (seg.PatientID, errors_in(files[0])) == (dicom.PATIENT_ID, [])
+
+
+def test_highdicom_reads_every_structure_with_its_code_and_colour(tmp_path):
+    scan = read_scan(SOURCES["series"](tmp_path / "source"))
+    rectum = np.roll(MASK, (2, 15), (0, 1))
+    others = (Structure("rectum", rectum), Structure("Empty", 0 * MASK), Structure("Prostate", MASK))
+    seg = written(scan, MASK, tmp_path, structures=others)
+    theirs = hd.seg.segread(tmp_path / "seg.dcm")
+    uids = [pydicom.dcmread(file).SOPInstanceUID for file in scan.sources]
+    masks = theirs.get_pixels_by_source_instance(uids, assert_missing_frames_are_empty=True)
+    np.testing.assert_array_equal(masks, np.stack([MASK, rectum, MASK], axis=-1))
+    assert [each.SegmentLabel for each in seg.SegmentSequence] == ["Prostate", "rectum", "Prostate 2"]
+    assert theirs.get_segment_description(2).segmented_property_type == codes.SCT.Rectum
+    colour = hd.color.CIELabColor.from_dicom_value(seg.SegmentSequence[0].RecommendedDisplayCIELabValue)
+    assert colour.to_rgb() == pytest.approx((230, 158, 140), abs=1)
 
 
 def test_no_other_output_names_the_patient_or_the_source(tmp_path):

@@ -23,6 +23,7 @@ from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.io.table import as_text, write_csv
 from ProstateSegmentationLib.io.write import write_labelled, write_result
+from ProstateSegmentationLib.structures import Structure
 from Testing.io.samples import (
     PIXEL_MM,
     centroid_lps,
@@ -95,6 +96,7 @@ def test_a_labelmap_keeps_every_voxel_in_its_place(tmp_path, scan, result, name,
 
 _IN_SLICER = """
 import json, sys, slicer, vtk
+from vtk.util.numpy_support import vtk_to_numpy
 scene, node = slicer.vtkMRMLScene(), slicer.vtkMRMLSegmentationNode()
 storage, model = slicer.vtkMRMLSegmentationStorageNode(), slicer.vtkMRMLModelNode()
 mesh_storage = slicer.vtkMRMLModelStorageNode()
@@ -103,8 +105,11 @@ for target, reader, path in ((node, storage, sys.argv[1]), (model, mesh_storage,
     scene.AddNode(target), scene.AddNode(reader)
     reader.SetFileName(path)
     assert reader.ReadData(target)
-segment = node.GetSegmentation().GetNthSegment(0)
+segment, other = map(node.GetSegmentation().GetNthSegment, (0, 1))
+labels = slicer.vtkOrientedImageData()
+node.GetBinaryLabelmapRepresentation("Segment_1", labels)
 print(json.dumps({
+    "other": [other.GetName(), other.GetTerminology(), int(vtk_to_numpy(labels.GetPointData().GetScalars()).sum())],
     "name": segment.GetName(), "terminology": segment.GetTerminology(),
     "segment": node.GetSegmentCenterRAS("Prostate"), "model": model.GetPolyData().GetCenter(),
 }))
@@ -113,11 +118,17 @@ print(json.dumps({
 
 def test_slicer_reads_the_segmentation_and_the_surface_into_one_place(tmp_path, scan, result):
     paths = [tmp_path / "a.seg.nrrd", tmp_path / "a.stl"]
-    write_result(result, scan, paths)
+    overlapping = np.roll(result.mask, 5, axis=1)
+    overlapping[:40] = 0
+    (note,) = write_result(replace(result, structures=(Structure("Lesion 1", overlapping),)), scan, paths)
+    assert note.cause.startswith("Left out of a.stl: Lesion 1.")
     ran = subprocess.run([sys.executable, "-c", _IN_SLICER, *paths], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     seen = json.loads(ran.stdout.splitlines()[-1])
     assert seen["name"] == "Prostate"
+    name, terminology, count = seen["other"]
+    assert (name, count) == ("Lesion 1", overlapping.sum())
+    assert "SCT^4147007^Mass" in terminology
     assert "SCT^41216001^Prostate" in seen["terminology"]
     ras = result.surface.vertices * [-1, -1, 1]
     np.testing.assert_allclose(seen["model"], (ras.min(axis=0) + ras.max(axis=0)) / 2, atol=1e-3)
@@ -229,17 +240,18 @@ def test_text_that_a_spreadsheet_would_run_stays_text(tmp_path, text):
     [
         (volume, "a.xyz", "no output format"),
         (volume, "a.png", "one plane"),
-        (volume, "a.dcm", "must refer to DICOM"),
+        (image, "a.rtstruct.dcm", "slices of a volume"),
+        (cine, "a.dcm", "have no position"),
         (image, "a.stl", "no surface"),
         (cine, "a.seg.nrrd", "frames for slices"),
     ],
 )
 def test_one_refused_output_leaves_every_file_as_it_was(tmp_path, sample, name, cause):
-    (tmp_path / "old.json").write_text("old")
-    paths = [tmp_path / each for each in ("old.json", "new.mhd", name, "new.csv")]
+    (tmp_path / "old.json").write_text(old := '{"format_version": 1}')
+    paths = [tmp_path / each for each in ("old.json", "new/new.mhd", name, "new.csv")]
     with pytest.raises(Refusal, match=cause):
         write_result(drawn(sample().scan, sample().mask), sample().scan, paths)
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.json", "old")]
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.json", old)]
 
 
 def test_sheared_axes_are_kept_in_nrrd_and_refused_for_nifti(tmp_path, scan):
