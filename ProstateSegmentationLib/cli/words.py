@@ -4,7 +4,7 @@ from ..doubts import Remedy, Words
 
 WORDS: Words = {
     Remedy.SPACING: "give the true pixel size in mm with --spacing X Y [Z]",
-    Remedy.SLICE_STEP: "give the true slice spacing with --slice-step MM, or --cine if the frames are moments",
+    Remedy.SLICE_STEP: "give the true slice spacing with --slice-step MM, or --cine if these are moments",
     Remedy.ORIENTATION: "check the orientation, and give the true one with --orientation",
     Remedy.CLICK: "give the centre of the prostate with --lps, --ras or --ijk",
     Remedy.CHECK: "check the outline, and give points of the true boundary with --boundary",

@@ -16,8 +16,8 @@ from .earlier import PROGRAM
 
 # The standard asks for these even when they are empty, and anonymisers remove them all the same.
 _PATIENT_AND_STUDY = (
-    "PatientName", "PatientID", "PatientBirthDate", "PatientSex", "StudyInstanceUID", "StudyDate", "StudyTime",
-    "StudyID", "AccessionNumber", "ReferringPhysicianName",
+    "PatientName", "PatientID", "PatientBirthDate", "PatientSex", "StudyInstanceUID", "StudyDate",
+    "StudyTime", "StudyID", "AccessionNumber", "ReferringPhysicianName",
 )  # fmt: skip
 _WHERE_GIVEN = ("IssuerOfPatientID", "StudyDescription")
 

@@ -3,12 +3,14 @@
 Labelmaps carry no mark of ours, so any 8-bit mask passes for one. A scan never does.
 """
 
+import errno
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from ..doubts import Refusal
+from .atomic import writing
 from .outputs import FORMATS, Format, output_ending
 
 PROGRAM = "ProstateSegmentation"
@@ -24,8 +26,9 @@ _STARTS = {
 def check_replaceable(paths: Iterable[Path]) -> None:
     """Refuse a file that is there already, unless it is empty or itself a result."""
     for path in paths:
-        if path.is_file() and path.stat().st_size and not _is_result(path):
-            raise not_a_result(path)
+        with writing(path):
+            if path.is_file() and path.stat().st_size and not _is_result(path):
+                raise not_a_result(path)
 
 
 def check_companion(companion: Path, output: Path) -> None:
@@ -68,7 +71,10 @@ def _is_mask(path: Path, form: Format) -> bool:
 
     try:
         raster = read_raster(path)
-    except Refusal:
+    except Refusal as refusal:
+        error = refusal.__cause__
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EFBIG):  # no room to unpack it
+            raise error from None
         return False
     if "Segment0_ID" in raster.metadata:  # Slicer adds this to what it saves, which is someone's own work
         return raster.metadata["Segment0_ID"] == "Prostate" and (

@@ -1,6 +1,7 @@
 """Images and labelmaps on the grid of the file that a scan came from."""
 
 import errno
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from ..scan import Scan
 from ..structures import structures_of
 from .itk_file import CINE_MARK, ITK_FORMATS, NIFTI, quiet_itk
 from .raster import ending_of
-from .read import read_raster
 
 _ROUNDED = 5e-3  # a shear from rounding in a header: straightened, it moves a voxel by 0.2 mm or so
+_NIFTI_HEADER_BYTES = 352
+_DATA_ENDINGS = {".nhdr": ".raw.gz", ".mhd": ".zraw"}
+_PNG_END = b"IEND\xaeB`\x82"
 
 
 def write_segmentation(result: Result, scan: Scan, path: Path) -> None:
@@ -89,9 +92,23 @@ def _write(
             image.SetMetaData(key, value)
         try:
             sitk.WriteImage(image, str(path), useCompression=True, compressionLevel=1, imageIO=image_io)
-            # ITK reports no full disk for NIfTI, and none that strikes a format's last bytes.
-            whole = np.count_nonzero(read_raster(path).array) == np.count_nonzero(array)
-        except (RuntimeError, Refusal):
+            whole = _is_whole(path, sitk.GetArrayViewFromImage(image))
+        except RuntimeError:
             whole = False
     if not whole:
         raise OSError(errno.ENOSPC, "the disk is full, or the name is not allowed")
+
+
+def _is_whole(path: Path, pixels: Array) -> bool:
+    """Whether the file has its last bytes. ITK often reports no full disk, and reads a cut file as whole."""
+    ending, written = ending_of(path, ITK_FORMATS) or ".png", path.read_bytes()
+    if ending == ".nii":
+        return len(written) == _NIFTI_HEADER_BYTES + pixels.nbytes
+    if data_ending := _DATA_ENDINGS.get(ending):
+        if not written.replace(b"\r", b"").endswith(f"{data_ending}\n".encode()):
+            return False
+        written = path.with_name(path.name.removesuffix(ending) + data_ending).read_bytes()
+    if ending in (".mha", ".mhd"):  # zlib ends with a checksum
+        return written.endswith(zlib.adler32(pixels.data).to_bytes(4))
+    length = pixels.nbytes + (_NIFTI_HEADER_BYTES if ending == ".nii.gz" else 0)  # gzip, with the length
+    return written.endswith(_PNG_END if ending == ".png" else (length % 2**32).to_bytes(4, "little"))

@@ -4,6 +4,7 @@ import textwrap
 import unicodedata
 from dataclasses import replace
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from .. import __version__
 from ..result import Result
 from ..scan import Scan
+from .earlier import REPORT_TITLE
 from .measurements import measurements
 from .report_panels import Panel, axial_panels, outlined_panels
 from .wording import summary
@@ -62,7 +64,9 @@ def write_report(result: Result, scans: list[Scan], path: Path, label: str) -> N
         _strip(page, y, axial_panels(scan, outline, result.to_patient, _STRIP_SIDE, _STRIP_COUNT))
     _footer(draw, result, figures["spacing_mm"])
     # A PDF's title is otherwise the file's name, which may be the patient's.
-    page.save(path, dpi=(_DPI, _DPI), quality=92, compress_level=2, title="Prostate segmentation")
+    encoded = BytesIO()
+    page.save(encoded, Image.EXTENSION[path.suffix], dpi=(_DPI, _DPI), quality=92, title=REPORT_TITLE)
+    path.write_bytes(encoded.getbuffer())
 
 
 def _footer(draw: ImageDraw.ImageDraw, result: Result, spacing_mm: list[float]) -> None:

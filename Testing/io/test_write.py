@@ -108,8 +108,9 @@ for target, reader, path in ((node, storage, sys.argv[1]), (model, mesh_storage,
 segment, other = map(node.GetSegmentation().GetNthSegment, (0, 1))
 labels = slicer.vtkOrientedImageData()
 node.GetBinaryLabelmapRepresentation("Segment_1", labels)
+count = int(vtk_to_numpy(labels.GetPointData().GetScalars()).sum())
 print(json.dumps({
-    "other": [other.GetName(), other.GetTerminology(), int(vtk_to_numpy(labels.GetPointData().GetScalars()).sum())],
+    "other": [other.GetName(), other.GetTerminology(), count],
     "name": segment.GetName(), "terminology": segment.GetTerminology(),
     "segment": node.GetSegmentCenterRAS("Prostate"), "model": model.GetPolyData().GetCenter(),
 }))
