@@ -101,6 +101,11 @@ UNCLEAR = Doubt("unclear", "The boundary is unclear in this scan", Remedy.CHECK)
 MISSED_POINTS = Doubt(
     "missed-points", "The boundary cannot pass through all the boundary points", "remove those that disagree"
 )
+AT_EDGE = Doubt(
+    "out-of-view",
+    "The gland reaches the edge of the image, so part of it may lie outside the field of view",
+    "check that the whole study was scanned and copied",
+)
 FAR_POINT = Doubt(
     "far-point",
     "A boundary point lies far from any likely boundary",

@@ -37,8 +37,10 @@ class ShapePrior:
     @classmethod
     def fit(cls, radii: Array, flex_share: float = 0.03) -> "ShapePrior":
         """From (glands, rays) radii. ``flex_share`` is the typical departure, as a share of the radius."""
-        shape = Pca.fit(np.log(radii), SHAPE_MODES)
-        energies, modes = np.linalg.eigh(stiffness(sphere(LEVEL), np.exp(shape.mean)))
+        mirror = sphere(LEVEL).mirror  # exactly symmetric, since a file's left and right are often unknown
+        shape = Pca.fit(np.log(np.concatenate([radii, radii[:, mirror]])), SHAPE_MODES)
+        matrix = stiffness(sphere(LEVEL), np.exp(shape.mean))
+        energies, modes = np.linalg.eigh(matrix + matrix[np.ix_(mirror, mirror)])
         # Affine changes are free of internal energy; it is the shape model's job to bound those.
         costs = np.maximum(energies[:_FLEX_MODES], energies[_FLEX_MODES // 4])
         flex = modes.T[:_FLEX_MODES] / np.sqrt(costs)[:, None]

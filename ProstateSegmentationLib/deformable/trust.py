@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import doubts
-from ..arrays import Array
+from ..arrays import Array, bounding_box, transform
 from ..doubts import Doubt
 from ..frame import Frame
 from ..shape.sphere import sphere
@@ -15,7 +15,8 @@ from .learned.detector import Detector, Pose
 from .learned.profile_cue import OWN_WEIGHT
 from .solver import Evidence
 
-_MOST_UNSEEN = 0.25  # of the surface; fans often clip the corners, which costs little
+_MOST_UNSEEN = 0.12  # of the surface; fans often clip the corners, which costs little
+_EDGE_SPREADS = 0.7  # a cue that meets the image's edge tends to round the gland off this far before it
 _USUAL_ML = (10, 200)
 _RIM = 0.9  # of the way out: a fit stretches to take in a click just beyond the gland
 _NOT_TRUS = 0.5
@@ -56,6 +57,15 @@ def unseen_shares(frame: Frame, star: Star) -> tuple[float, float]:
     return float(surface), float(1 - visible.cone_volumes.sum() / star.cone_volumes.sum())
 
 
+def reaches_edge(frame: Frame, star: Star, spreads_mm: Array) -> bool:
+    """Whether the gland may run into a side of the box that holds all the echoes."""
+    box = bounding_box(frame.levels)
+    assert box
+    widened = Star(star.center, star.radii + _EDGE_SPREADS * star.sphere.spread(spreads_mm))
+    index = transform(frame.mm_to_index, widened.vertices)[:, ::-1]
+    return bool(((index < [s.start - 0.5 for s in box]) | (index > [s.stop - 0.5 for s in box])).any())
+
+
 def is_in_fan(frame: Frame, point: Array) -> bool:
     """Echoes close by or, as in a black part of the gland, on nearly every side."""
     rays = Star(point, np.zeros(len(sphere(1).directions))).along(np.arange(0, 25, 1.5, dtype=np.float32))
@@ -63,7 +73,9 @@ def is_in_fan(frame: Frame, point: Array) -> bool:
     return bool(seen[:, :2].any() or seen.any(axis=1).mean() > 0.7)
 
 
-def image_doubts(frame: Frame, star: Star, click: Array | None, detector: Detector) -> list[Doubt]:
+def image_doubts(
+    frame: Frame, star: Star, spreads_mm: Array, click: Array | None, detector: Detector
+) -> list[Doubt]:
     """Reasons to distrust a fit that boundary points cannot mend."""
     sighting = detector([(frame, star.center)])
     if sighting.pose[0, Pose.NOT_TRUS] > _NOT_TRUS:
@@ -75,6 +87,8 @@ def image_doubts(frame: Frame, star: Star, click: Array | None, detector: Detect
     surface, volume = unseen_shares(frame, star)
     if surface > _MOST_UNSEEN:
         found.append(doubts.out_of_view(volume))
+    elif reaches_edge(frame, star, spreads_mm):
+        found.append(doubts.AT_EDGE)
     if click is None:
         return found + [doubts.NO_GLAND] * bool(sighting.inside[0] < 0.5)
     return found + [doubts.OFF_GLAND] * bool(star.relative_radius(click) > _RIM or sighting.inside[0] < 0.5)

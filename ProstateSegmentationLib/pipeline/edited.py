@@ -80,7 +80,9 @@ def _flat(result: Result, grid: Array, axis: int, number: int, points_lps: Array
 
 def _estimate(result: Result, rays: Array, faces: Array, points: Array, fitted: Calibration) -> Estimate:
     """Nothing says where a drawn outline is unsure, so the result's range is shared out evenly over it."""
-    drawn = replace(fitted, reach=_DRAWN_REACH, shared=0.0, widest=np.inf, unsure_mm=np.inf, worth=np.inf)
+    drawn = replace(
+        fitted, reach=_DRAWN_REACH, shared=0.0, mirrored=0.0, widest=np.inf, unsure_mm=np.inf, worth=np.inf
+    )
     boundary = Boundary(rays, faces, np.full(len(rays), _USUAL_SPREAD_MM), drawn)
     before, after = boundary.given(points[:0]), boundary.given(points)
     size, size_range = (

@@ -23,7 +23,8 @@ REORIENTED = Doubt(
 _PLAUSIBLE = 0.7  # the chance that the probe is where the header says, above which no other axes are tried
 # Leads in summed log odds. The views are not independent, so these are far less sure than they would seem.
 _CLEAR_LEAD = 5.0  # of one place for the probe over another
-_BASE_LEAD = 1.0  # of one end for the base over the other, which hardly changes the fit
+_HEAD_DOWN = 0.6  # the chance of base and apex being swapped, above which a fit is tried both ways
+_END_FOR_END = np.diag([-1.0, 1, -1])
 _OBLIQUE_COSINE = np.cos(np.radians(10))
 _LOOKS_MM = 5.0 * np.array([[0, 0, 0], [1, 1, 1], [-1, -1, -1]])
 
@@ -31,9 +32,9 @@ _LOOKS_MM = 5.0 * np.array([[0, 0, 0], [1, 1, 1], [-1, -1, -1]])
 class Bearings(NamedTuple):
     """Where a search starts.
 
-    axes: one matrix from the file's frame to the patient's or, for an oblique grid, two to choose between.
-        Such a grid was either resampled askew, and its header is right, or acquired with the probe askew,
-        and the gland lies along the grid.
+    axes: matrices from the file's frame to the patient's, the likeliest first, for the fits to choose among.
+        An oblique grid was either resampled askew, and its header is right, or acquired with the probe askew.
+        Slices are often stored from base to apex, whatever the header says.
     center_lps: the click or, without one, the centre that was found.
     notes: one, if the header was overruled.
     """
@@ -91,7 +92,8 @@ def take_bearings(scan: Scan, frame: Frame, click_lps: Array | None, detector: D
     trusted = Bearings([np.eye(3), turns[nearest]][: 1 + oblique], point)
     (header,) = poses(np.eye(3)[None])
     if header[Pose.ROLLED] + header[Pose.PROBE_ELSEWHERE] < 1 - _PLAUSIBLE:
-        return trusted
+        swapped = [_END_FOR_END @ trusted.axes[-1]] * bool(header[Pose.HEAD_DOWN] > _HEAD_DOWN)
+        return trusted._replace(axes=[*trusted.axes, *swapped])
 
     # Each way of lying predicts what all 24 views show, so all of them vote on each.
     votes = np.log(poses(turns) + 1e-3)[np.arange(len(turns)), _poses_seen()].sum(axis=1)
@@ -99,12 +101,13 @@ def take_bearings(scan: Scan, frame: Frame, click_lps: Array | None, detector: D
     leads = votes[best] - votes
     if leads[_same_probe(nearest)].min() < _CLEAR_LEAD:
         return trusted
-    if leads[~_same_probe(best)].min() < _CLEAR_LEAD or leads[_same_probe(best)].max() < _BASE_LEAD:
+    if leads[~_same_probe(best)].min() < _CLEAR_LEAD:
         cause = "The probe is not where the header says, and the image does not show how the patient lies"
         raise Refusal("unknown-axes", cause, Remedy.ORIENTATION)
     chosen = turns[best]
     chosen[0] *= np.sign(np.linalg.det(chosen))  # a rotation, so that the header's handedness is kept
-    return Bearings([chosen], center(chosen), (REORIENTED,))
+    both_ways = leads[_same_probe(best)].max() < _CLEAR_LEAD
+    return Bearings([chosen, *[_END_FOR_END @ chosen] * bool(both_ways)], center(chosen), (REORIENTED,))
 
 
 @cache

@@ -35,6 +35,7 @@ class Calibration:
     lean: float  # standard deviations by which the truth tends to be larger than the fit
     floor: float  # of the size's relative spread, which no point removes: labels differ too
     widest: float  # a range whose half-width is a larger share of the size is a warning
+    mirrored: float = 0.0  # how far an error on the left recurs on the right, along the first axis
     unsure_mm: float = 2.0  # a stretch with a larger standard deviation is shown as unsure
     worth: float = 0.004  # the least share of the size by which a check must narrow the half-width
 
@@ -142,13 +143,27 @@ class Boundary:
         return self._covariance(self._samples, self._samples)
 
     def _covariance(self, first: Array | slice, second: Array) -> Array:
-        """(first, ...second), between those vertices' log radii: Matérn 3/2 kernels of two reaches."""
-        settings = self.calibration
-        cosines = np.inner(self._directions[first], self._directions[second])
-        apart = np.sqrt(np.maximum(6 - 6 * cosines, 0))
-        wide, fine = ((1 + apart / r) * np.exp(apart * (-1 / r)) for r in (settings.reach, _FINE_REACH))
-        kernel = settings.shared + (1 - settings.shared) * (wide + _FINE_SHARE * (fine - wide))
-        return kernel * np.multiply.outer(self._deviations[first], self._deviations[second])
+        """(first, ...second), between those vertices' log radii."""
+        one, other = self._directions[first], self._directions[second]
+        kernel = self._kernel(np.inner(one, other))
+        if self.calibration.mirrored:
+            twins = np.concatenate([-other[..., :1], other[..., 1:]], axis=-1)
+            kernel += self.calibration.mirrored * self._kernel(np.inner(one, twins))
+        return kernel * np.multiply.outer(self._amplitudes[first], self._amplitudes[second])
+
+    def _kernel(self, cosines: Array) -> Array:
+        """Matérn 3/2 kernels of two reaches, and a part that the whole boundary shares."""
+        apart, shared = np.sqrt(np.maximum(6 - 6 * cosines, 0)), self.calibration.shared
+        wide, fine = (
+            (1 + apart / r) * np.exp(apart * (-1 / r)) for r in (self.calibration.reach, _FINE_REACH)
+        )
+        return shared + (1 - shared) * (wide + _FINE_SHARE * (fine - wide))
+
+    @cached_property
+    def _amplitudes(self) -> Array:
+        """Less near the midline, where a vertex is its own twin."""
+        own = self._kernel(1 - 2 * self._directions[:, 0] ** 2)
+        return self._deviations / np.sqrt(1 + self.calibration.mirrored * own)
 
     def _hits(self, directions: Array, near_mm: Array) -> tuple[Array, Array]:
         """The corners (p, d) of the face that each ray meets, and the weights of their directions in it.
@@ -174,5 +189,5 @@ def ring(count: int) -> Array:
     return (np.arange(count)[:, None] + [0, 1]) % count
 
 
-SURFACE = Calibration(scale=0.8, reach=0.5, shared=0.0, lean=0.3, floor=0.02, widest=0.2)
+SURFACE = Calibration(scale=0.85, reach=0.45, shared=0.0, lean=0.4, floor=0.02, widest=0.2, mirrored=0.4)
 CONTOUR = Calibration(scale=1.0, reach=0.5, shared=0.0, lean=0.0, floor=0.02, widest=0.2)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .. import doubts
+from .. import doubts, measure
 from ..arrays import Array
 from ..deformable import trust
 from ..deformable.fit import fit
@@ -24,7 +24,7 @@ from .uncertainty import SURFACE, Boundary
 
 _THINNEST_MM = 12.0  # about half the smallest gland
 _CENTRAL_MM = 5.0  # a click in a slice farther than this from the gland's middle misleads the fit
-_PLAUSIBLE_LENGTH = (0.62, 1.42)  # over the mean of width and height, which holds for 65 real glands
+_PLAUSIBLE_LENGTH = (0.68, 1.35)  # over the mean of width and height, which holds for 65 real glands
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def search(request: Request, model: DeformableModel, preset: str) -> Gland:
         if preset == "paper":
             evidence = [(star.center, cue(frame, star)) for cue in networks.profiles[:2]]
         assessment = trust.assess(frame, star, evidence)
-        found = trust.image_doubts(frame, star, click, detector)
+        found = trust.image_doubts(frame, star, assessment.spreads_mm, click, detector)
         if doubts.NOT_ULTRASOUND in found:
             assessment = assessment._replace(confidence=0.0)
         return Gland(star, to_patient, assessment, (*bearings.notes, *found))
@@ -140,8 +140,8 @@ def solid_on_grid(
 
 def _doubted_step(scan: Scan, result: Result) -> list[Doubt]:
     """A step of exactly 1 mm is what many programs write when they do not know it."""
-    placeholder = scan.spacing_mm == 1
-    if scan.step_stated or placeholder.sum() != 1 or not result.diameters_mm:
+    ones = np.flatnonzero(abs(scan.spacing_mm - 1) < 1e-5).tolist()
+    if scan.step_stated or ones != [measure.axial_axis(scan.index_to_lps, result.to_patient)]:
         return []
     extents = np.ptp(result.surface.vertices @ result.to_patient.T, axis=0)
     if _PLAUSIBLE_LENGTH[0] < extents[2] / extents[:2].mean() < _PLAUSIBLE_LENGTH[1]:
