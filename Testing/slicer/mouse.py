@@ -146,6 +146,6 @@ class Mouse:
         self.settle()
         widget = widget or self.window
         corner = widget.mapToGlobal(qt.QPoint(0, 0))
-        screen = qt.QApplication.primaryScreen()
+        screen = qt.QApplication.screens()[0]
         picture = screen.grabWindow(0, corner.x(), corner.y(), widget.width, widget.height)
         assert picture.save(str(self.pictures / name))
