@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from .arguments import add_model, positive_int
-from .cohort_arguments import add_cases, listed
+from .cohort_arguments import COHORT_WORDS, add_cases, listed
 from .progress import progress_bar
 
 _SOME_FAILED = 1
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_cases(parser, labelled=False)
     add_model(parser)
-    parser.add_argument("--stack", action="store_true", help="for aam on volumes: a contour on every slice")
+    parser.add_argument("--stack", action="store_true", help="on volumes: a contour on every slice")
     parser.add_argument(
         "--format",
         action="append",
@@ -29,18 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..cohort.batch import TABLE, run_batch
-    from ..io.write import check_outputs
+    from ..cohort.batch import check_apart, run_batch
+    from ..cohort.results import TABLE
 
-    check_outputs([args.output / TABLE], [args.cases])
+    check_apart(args.output, [args.cases])
     with progress_bar() as progress:
         outcomes = run_batch(
             listed(args, args.method), args.output, method=args.method, model=args.model, preset=args.preset,
             stack=args.stack, formats=args.format or ["nrrd"], workers=args.workers, progress=progress,
         )  # fmt: skip
     for outcome in outcomes:
-        if outcome.row["message"]:
-            print(f"{outcome.row['case']}: {outcome.row['status']}: {outcome.row['message']}")
+        if outcome.doubts:
+            message = " ".join(doubt.worded(COHORT_WORDS) for doubt in outcome.doubts)
+            kept = " Its earlier result is kept." if outcome.failed and outcome.row["output"] else ""
+            print(f"{outcome.row['case']}: {outcome.row['status']}: {message}{kept}")
     failed = sum(outcome.failed for outcome in outcomes)
     warned = sum(outcome.row["status"] == "warning" for outcome in outcomes)
     resumed = sum(outcome.resumed for outcome in outcomes)

@@ -6,19 +6,30 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..doubts import Refusal
+from ..doubts import Refusal, Remedy, Words
 from .arguments import add_method, add_preset, add_scan_options, positive_int
+from .words import WORDS
 
 if TYPE_CHECKING:
     from ..cases import Case, Progress
     from ..cohort.case import Listing
 
 DEFAULT_FOLDS = 5
+COHORT_WORDS: Words = {  # these commands take no points
+    **WORDS,
+    Remedy.CLICK: "give the centre of the prostate in the columns center_l, center_p and center_s",
+    Remedy.CHECK: "check the outline in Slicer, under 'Review a batch'",
+    Remedy.PLANE: "check that the picture is in the plane that the table shows",
+}
 
 
 def add_cases(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
     """CASES, and how to read and segment them."""
-    layout = "a folder with images/ and labels/" if labelled else "a folder of scans"
+    layout = (
+        "a folder: images/ and labels/, RTSTRUCT exports, or a reviewed batch"
+        if labelled
+        else "a folder of scans"
+    )
     parser.add_argument(
         "cases", type=Path, metavar="CASES", help=f"a CSV with a row for each case, or {layout}"
     )
@@ -30,7 +41,7 @@ def add_cases(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
             "--gland",
             default="",
             metavar="A+B",
-            help="the values or segments that make up the gland, in labels with several",
+            help="the values, segments or structures that make up the gland, in labels with several",
         )
 
 
@@ -72,7 +83,14 @@ def listed(args: argparse.Namespace, method: str | None) -> "list[Listing]":
     from ..cohort.read import list_cases
 
     gland = getattr(args, "gland", "")
-    return list_cases(args.cases, method, spacing=args.spacing, orientation=args.orientation, gland=gland)
+    return list_cases(
+        args.cases,
+        method,
+        spacing=args.spacing,
+        orientation=args.orientation,
+        slice_step_mm=args.slice_step,
+        gland=gland,
+    )
 
 
 def checked(
@@ -81,7 +99,7 @@ def checked(
     """The cases and their method, which is 3D unless one is named or a case is 2D."""
     from ..cohort.read import check_cases
 
-    cases = check_cases(listed(args, method), method, progress=progress, note=note)
+    cases = check_cases(listed(args, method), method, progress=progress, note=note, words=COHORT_WORDS)
     return cases, method or ("deformable" if all(case.kind == "volume" for case in cases) else "aam")
 
 

@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     from ..evaluation.report import FILES, write_report
     from ..evaluation.summary import as_text, coverage_lines
     from ..io.model_file import read_card
-    from ..io.write import check_outputs
+    from ..io.outputs import check_outputs
 
     options = training_options(args)
     if not args.cross_validate and (args.from_scratch or args.texture or args.effort):

@@ -88,7 +88,7 @@ def _verdict(dice: dict[str, float], thirds: dict[str, dict[str, float]]) -> lis
 
 def _check_output(path: Path) -> None:
     from ..io.model_file import read_card
-    from ..io.write import check_outputs
+    from ..io.outputs import check_outputs
 
     if path.suffix.lower() != ".npz":
         raise Refusal("output-format", f"{path.name} is no name for a model file", "end it with .npz")

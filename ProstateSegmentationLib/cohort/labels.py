@@ -8,39 +8,51 @@ import numpy as np
 import scipy
 
 from ..arrays import Array, bounding_box, transform
-from ..doubts import Refusal
-from ..io.raster import Raster
-from ..io.read import read_raster
+from ..doubts import Refusal, Remedy
+from ..io.itk_file import ITK_FORMATS
+from ..io.raster import Raster, ending_of
+from ..io.read import PICTURE_ENDINGS, read_raster
 from ..scan import Scan
 from .surface_label import LEAST_IN_VIEW, read_surface_label
 
 GLAND_NAMES = ("prostate", "gland", "whole gland", "prostate gland")
 _SNOMED_PROSTATE = "SCT^41216001"
 MOST_STRUCTURES = 16  # more values than this are grey levels
-_CHOOSE = "say which make up the gland with --gland, or in a 'gland' column"
 
 
-def read_label(path: Path, scan: Scan, header_to_lps: Array, gland: Sequence[str] = ()) -> Array:
+def read_label(path: Path, scan: Scan, header_to_lps: Array, gland: str = "") -> Array:
     """A boolean mask shaped as the scan's pixels.
 
     header_to_lps: the scan's grid as its file states it. A label drawn in another program follows that,
         even where the user has given a truer spacing.
-    gland: the label values or segment names to join, where the file holds several.
+    gland: the label values or structure names, joined by +, where the file holds several.
     """
     if not path.is_file():
-        raise Refusal(f"There is no label file {path}: check the path.")
+        raise Refusal("no-file", f"There is no label file {path}", "check the path")
     if path.suffix.lower() == ".stl":
         return read_surface_label(path, scan)
+    parts = [
+        re.sub(r"^(\d+)[.,]0+$", r"\1", part.strip()) for part in gland.split("+") if part.strip()
+    ]  # 2.0 is 2
+    if not ending_of(path, (*ITK_FORMATS, *PICTURE_ENDINGS)):
+        from ..io.rtstruct_label import is_structure_set, read_rtstruct_label
+
+        if is_structure_set(path):
+            return read_rtstruct_label(path, scan, header_to_lps, parts)
     label = read_raster(path)
     if "Segment0_ID" in label.metadata:
-        mask = _from_segments(path, label, gland)
+        mask = _from_segments(path, label, parts)
     else:
-        mask = _from_values(path, _values(label), gland)
+        mask = _from_values(path, _values(label), parts)
     if not mask.any():
-        raise Refusal(f"The label {path.name} is empty: draw the gland, or remove the case.")
+        raise Refusal("empty-label", f"The label {path.name} is empty", "draw the gland, or remove the case")
     mask = _on_grid(path, mask, label, scan, header_to_lps)
     if mask[..., [0, 0, -1, -1], [0, -1, 0, -1]].all():
-        raise Refusal(f"The label {path.name} marks the image's corners as gland: draw the gland as 1 on 0.")
+        raise Refusal(
+            "inverted-label",
+            f"The label {path.name} marks the image's corners as gland",
+            "draw the gland as 1 on 0",
+        )
     return mask
 
 
@@ -61,16 +73,20 @@ def _from_values(path: Path, values: Array, gland: Sequence[str]) -> Array:
         share = marked / present[-1]
         if np.count_nonzero(share >= 0.9) < np.count_nonzero((share > 0.25) & (share < 0.75)):
             raise Refusal(
-                f"The label {path.name} holds grey levels, not a mask: check the file and its column."
+                "grey-label",
+                f"The label {path.name} holds grey levels, not a mask",
+                "check the file and its column",
             )
         return values >= present[-1] / 2
     shown = ", ".join(f"{value:g}" for value in present)
     if wanted := [int(part) for part in gland if part.isdecimal()]:
         if len(present) and not np.isin(present, wanted).any():
-            raise Refusal(f"The label {path.name} holds {shown}, but not {'+'.join(gland)}: {_CHOOSE}.")
+            raise Refusal(
+                "which-gland", f"The label {path.name} holds {shown}, but not {'+'.join(gland)}", Remedy.GLAND
+            )
         return np.isin(values, wanted)
     if len(present) > 1:
-        raise Refusal(f"The label {path.name} holds the values {shown}: {_CHOOSE}, as 1 or 1+2.")
+        raise Refusal("which-gland", f"The label {path.name} holds the values {shown}", Remedy.GLAND)
     return values > 0
 
 
@@ -95,14 +111,16 @@ def _from_segments(path: Path, label: Raster, gland: Sequence[str]) -> Array:
         chosen = named or coded or segments
     if not chosen or (len(chosen) > 1 and not gland):
         shown = ", ".join(f"'{field(n, 'Name')}'" for n in segments)
-        raise Refusal(f"The label {path.name} has the segments {shown}: name one 'Prostate', or {_CHOOSE}.")
+        raise Refusal("which-gland", f"The label {path.name} has the segments {shown}", Remedy.GLAND)
     mask = np.zeros(label.array.shape[:3], bool)
     try:
         for n in chosen:
             layer, value = label.array[..., int(field(n, "Layer", n))], field(n, "LabelValue")
             mask |= layer == int(value) if value else layer > 0
     except (ValueError, IndexError) as error:
-        raise Refusal(f"The segments of {path.name} are damaged: save it again from Slicer.") from error
+        raise Refusal(
+            "corrupt", f"The segments of {path.name} are damaged", "save it again from Slicer"
+        ) from error
     return mask
 
 
@@ -119,7 +137,9 @@ def _on_grid(path: Path, mask: Array, label: Raster, scan: Scan, header_to_lps: 
     true, stated = (np.linalg.inv(own) @ image for image in images)
     to_label = stated if _same_voxels(stated) and not _same_voxels(true) else true
     if not placed and (scan.kind == "cine" or not label.scaled or not _same_voxels(to_label)):
-        raise Refusal(f"The label {path.name} is {sizes[0]} and its image is {sizes[1]}: {remedy}.")
+        raise Refusal(
+            "label-grid", f"The label {path.name} is {sizes[0]} and its image is {sizes[1]}", remedy
+        )
     if mask.shape == shape:
         box = np.array([[0, 0, 0], shape[::-1]]) - 0.5
         corners = transform(to_label, box)
@@ -127,15 +147,18 @@ def _on_grid(path: Path, mask: Array, label: Raster, scan: Scan, header_to_lps: 
             return mask.reshape(scan.pixels.shape)
         if not np.allclose(np.sort(corners, axis=0), box, atol=0.5):  # index or position may be meant
             raise Refusal(
-                f"The label {path.name} has its image's size but another spacing, origin or direction: "
-                f"{remedy}."
+                "label-grid",
+                f"The label {path.name} has its image's size but another spacing, origin or direction",
+                remedy,
             )
     resampled = _nearest(mask, to_label, shape)
     # A 2D image rightly shows only one slice of a 3D label.
     whole = 0 if shape[0] == 1 < len(mask) else np.count_nonzero(mask) / abs(np.linalg.det(to_label))
     if np.count_nonzero(resampled) <= LEAST_IN_VIEW * whole:
         raise Refusal(
-            f"The label {path.name} ({sizes[0]}) lies mostly outside its image ({sizes[1]}): {remedy}."
+            "label-outside",
+            f"The label {path.name} ({sizes[0]}) lies mostly outside its image ({sizes[1]})",
+            remedy,
         )
     return resampled.reshape(scan.pixels.shape)
 

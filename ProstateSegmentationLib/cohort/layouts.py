@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal
+from ..io.raster import ending_of
 from ..io.read import SCAN_ENDINGS
 from .case import Listing, folded, stem
 from .labels import GLAND_NAMES
@@ -26,12 +27,12 @@ def read_folder(folder: Path) -> list[Listing]:
     for images, labels in _SUBFOLDERS.items():
         if images in inside:
             label_files = next((_entries(inside[name]) for name in labels if name in inside), [])
-            return _paired(_entries(inside[images]), label_files, _declared_gland(folder))
+            return _cases(inside[images], _entries(inside[images]), label_files, _declared_gland(folder))
     if splits := [inside[name] for name in _SPLITS if name in inside]:
         return [listing for split in splits for listing in read_folder(split)]
     entries = [entry for entry in _entries(folder) if not re.search("_mr_(images|labels)$", stem(entry))]
     label_files = [entry for entry in entries if _is_label(entry)]
-    return _paired([entry for entry in entries if entry not in label_files], label_files, "")
+    return _cases(folder, sorted({*entries} - {*label_files}), label_files, "")
 
 
 def patient_in_name(name: str) -> str:
@@ -45,7 +46,7 @@ def _entries(folder: Path) -> list[Path]:
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
-        raise Refusal(f"Cannot read {folder} ({error.strerror}): check the path.") from error
+        raise Refusal("no-file", f"Cannot read {folder} ({error.strerror})", "check the path") from error
     return [
         entry
         for entry in entries
@@ -57,6 +58,17 @@ def _entries(folder: Path) -> list[Path]:
 
 def _is_label(path: Path) -> bool:
     return path.name.lower().endswith((".seg.nrrd", ".stl")) or bool(re.search(_LABEL_ROLE, stem(path), re.I))
+
+
+def _cases(folder: Path, images: list[Path], labels: list[Path], gland: str) -> list[Listing]:
+    """Where no label is paired by its name, DICOM structure sets may say which series they belong to."""
+    plain = [image for image in images if image.is_file() and ending_of(image, {*SCAN_ENDINGS} - {".dcm"})]
+    if not labels and len(plain) < len(images):
+        from .exports import read_exports
+
+        if exports := read_exports(folder):
+            return exports + _paired(plain, [], gland)
+    return _paired(images, labels, gland)
 
 
 def _paired(images: list[Path], labels: list[Path], gland: str) -> list[Listing]:
@@ -75,7 +87,9 @@ def _paired(images: list[Path], labels: list[Path], gland: str) -> list[Listing]
         found = [path for path in found if path.suffix.lower() != ".stl"] or found
         listings.append(Listing(name, image=image, labels=tuple(found), gland=gland))
     for key in sorted(labels_of.keys() - used):
-        problem = f"The label {labels_of[key][0].name} has no image: give both files the same name."
+        problem = Doubt(
+            "no-image", f"The label {labels_of[key][0].name} has no image", "give both files the same name"
+        )
         listings.append(Listing(stem(labels_of[key][0]), problems=(problem,)))
     return listings
 
@@ -88,7 +102,7 @@ def _declared_gland(folder: Path) -> str:
     try:
         labels = json.loads(path.read_text(encoding="utf-8-sig")).get("labels", {}).items()
     except (OSError, ValueError, AttributeError) as error:
-        raise Refusal(f"{path} cannot be read ({error}): mend or remove it.") from error
+        raise Refusal("corrupt", f"{path} cannot be read ({error})", "mend or remove it") from error
     for name, values in (pair[::-1] if pair[0].isdigit() else pair for pair in labels):
         if str(name).casefold().replace("_", " ") in GLAND_NAMES:
             return "+".join(map(str, values if isinstance(values, list) else [values]))

@@ -4,10 +4,12 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager, suppress
-from typing import TypeVar
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 from ..doubts import Refusal
 
@@ -23,62 +25,46 @@ _MOST_WORKERS = 8  # by default: beyond this the disk is the limit, and each hol
 
 
 def run_all(
-    work: Callable[[J], R], jobs: Sequence[J], executor: Executor | None = None, workers: int | None = None
+    work: Callable[[J], R], jobs: Sequence[J], executor: Any = None, workers: int | None = None
 ) -> Generator[tuple[int, R | None], None, None]:
     """Each job's index and result as it ends; the result is None if the job killed its worker.
 
-    If ``executor`` cannot survive that, or is None, local processes do the rest.
+    executor: a ``concurrent.futures`` executor or a Dask client. Without one, or once it has broken, each
+        of ``workers`` local processes takes one job at a time, so that its death touches no other.
     """
-    waiting = dict(enumerate(jobs))
-    if executor is not None:
-        yield from _on_executor(work, waiting, list(waiting), executor)
-        for n in list(waiting):  # a dying worker fails its neighbours too, so each has a second try alone
-            yield from _on_executor(work, waiting, [n], executor)
-    yield from _locally(work, waiting, workers or min(_cores(), _MOST_WORKERS))
-
-
-def _on_executor(
-    work: Callable[[J], R], waiting: dict[int, J], chosen: list[int], executor: Executor
-) -> Iterator[tuple[int, R | None]]:
-    """Runs the chosen jobs, and takes those out of ``waiting`` that succeed or can only be to blame."""
-    futures = {}
-    try:
-        with suppress(BrokenExecutor, OSError):  # the latter, from a process pool that breaks as it grows
-            for n in chosen:
-                futures[executor.submit(work, waiting[n])] = n
-        for future in as_completed(futures):
-            error = future.exception()
-            if error is None or (len(chosen) == 1 and not isinstance(error, BrokenExecutor)):
-                del waiting[futures[future]]
-                yield futures[future], None if error else future.result()
-    finally:
-        for future in futures:
-            future.cancel()
-
-
-def _locally(work: Callable[[J], R], waiting: dict[int, J], workers: int) -> Iterator[tuple[int, R | None]]:
-    """Each worker is a pool of its own with one job at a time, so that its death touches nothing else."""
+    shared = executor.get_executor(pure=False) if hasattr(executor, "get_executor") else executor
+    most = workers or min(_cores(), _MOST_WORKERS)
+    waiting, suspects, idle = deque(range(len(jobs))), deque[int](), list[Executor]()
+    running: dict[Future[R], tuple[int, Executor, bool]] = {}  # job, worker, and whether an error is its own
+    ended: SimpleQueue[Future[R]] = SimpleQueue()
     with ExitStack() as stack:
-        idle = [stack.enter_context(worker_process()) for _ in range(min(workers, len(waiting)))]
-        if any(started.exception() for started in [worker.submit(int) for worker in idle]):
-            raise Refusal(
-                "Worker processes cannot start: in a script, put the call under "
-                "'if __name__ == \"__main__\":', or pass an executor."
-            )
-        running: dict[Future[R], tuple[int, Executor]] = {}
-        while waiting or running:
-            while waiting and idle:
-                n, worker = next(iter(waiting)), idle.pop()
-                try:
-                    running[worker.submit(work, waiting[n])] = n, worker
-                    del waiting[n]
-                except BrokenExecutor:
-                    worker.shutdown()
-                    idle.append(stack.enter_context(worker_process()))
-            future = next(as_completed(running))
-            n, worker = running.pop(future)
-            idle.append(worker)
-            yield n, None if future.exception() else future.result()
+        try:
+            while waiting or running or suspects:
+                # On a shared executor a dying worker fails its neighbours too, so each is tried again alone.
+                alone = not (waiting or running)
+                if alone:
+                    waiting.append(suspects.popleft())
+                while waiting and (shared or len(running) < most):
+                    worker = shared or (idle.pop() if idle else stack.enter_context(worker_process()))
+                    try:
+                        future = worker.submit(work, jobs[waiting[0]])
+                    except (BrokenExecutor, OSError):  # the latter, from a pool that breaks as it grows
+                        shared = None
+                        continue
+                    running[future] = waiting.popleft(), worker, alone or not shared
+                    future.add_done_callback(ended.put)
+                future = ended.get()
+                n, worker, to_blame = running.pop(future)
+                failed = future.cancelled() or future.exception()
+                if to_blame and worker is not shared and not failed:
+                    idle.append(worker)
+                if failed and not to_blame:
+                    (waiting if isinstance(failed, BrokenExecutor) else suspects).append(n)
+                else:
+                    yield n, None if failed else future.result()
+        finally:
+            for future in running:
+                future.cancel()
 
 
 @contextmanager
@@ -88,6 +74,12 @@ def worker_process() -> Iterator[Executor]:
     os.environ.update(ONE_THREAD)  # a worker may import numpy before any code of ours runs in it
     try:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker) as worker:
+            if worker.submit(int).exception():
+                raise Refusal(
+                    "no-workers",
+                    "Worker processes cannot start",
+                    "in a script, put the call under 'if __name__ == \"__main__\":', or pass an executor",
+                )
             yield worker
     finally:
         for name, value in before.items():

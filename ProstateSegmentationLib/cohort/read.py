@@ -11,17 +11,21 @@ import scipy
 
 from ..arrays import Array, Point
 from ..cases import Case, LabelledScan, Progress
-from ..doubts import Refusal
+from ..doubts import PLAIN_WORDS, Doubt, Refusal, Remedy, Words
 from ..evaluation.slices import single_slice
+from ..io.orientation import to_patient_of
+from ..io.scale import checked_spacing, checked_step
 from ..measure import volume_ml
 from ..pipeline.request import checked_point
 from . import training_set
 from .case import Listing, folded
 from .labels import MOST_STRUCTURES
 from .layouts import patient_in_name, read_folder
+from .results import Results
 from .table import read_table
 
 _SMALLEST_ML = 3.0  # a lesion, the urethra or a landmark, saved in place of the gland
+_FROM_FILES = ("labels", "gland", "patient", "series_uid")
 
 
 def list_cases(
@@ -30,34 +34,41 @@ def list_cases(
     *,
     spacing: Point | None = None,
     orientation: str | None = None,
+    slice_step_mm: float | None = None,
     gland: str = "",
 ) -> list[Listing]:
-    """What a table or a folder lists, without opening any scan.
+    """What a table or a folder lists, without reading any scan. A batch's folder lists its reviewed cases.
 
     method: a training set may hold both 2D and 3D cases, and gives those that suit this.
-    spacing, orientation, gland: for each case that does not have its own.
+    spacing, orientation, slice_step_mm, gland: for each case that does not have its own.
     """
+    _check_options(spacing, orientation, slice_step_mm)
     path = Path(path).absolute()
     if training_set.is_training_set(path):
         listings = training_set.listings(path, method)
-    else:
+    elif not (listings := _reviewed(path)):
         listings = _in_folder(path) if path.is_dir() else read_table(path)
         listings = [
             replace(
                 each,
                 spacing_mm=each.spacing_mm or (None if spacing is None else tuple(map(float, spacing))),
                 orientation=each.orientation or orientation,
+                slice_step_mm=each.slice_step_mm
+                or (None if len(each.spacing_mm or ()) == 3 else slice_step_mm),
                 gland=each.gland or gland,
             )
             for each in listings
         ]
     if not listings:
         raise Refusal(
-            f"There are no cases in {path}: give a CSV with a row for each, or a folder with images/ "
-            "and labels/."
+            "no-cases",
+            f"There are no cases in {path}",
+            "give a CSV with a row for each, or a folder with images/ and labels/",
         )
     uses = Counter(folded(each.name) for each in listings)
-    twice = "Another case has the same name: rename one, or give each a name in a 'case' column."
+    twice = Doubt(
+        "name-twice", "Another case has the same name", "rename one, or give each a name in a 'case' column"
+    )
     return [
         replace(each, problems=(*each.problems, twice)) if uses[folded(each.name)] > 1 else each
         for each in listings
@@ -75,12 +86,18 @@ def check_cases(
     *,
     progress: Progress = lambda share, task: None,
     note: Callable[[str], None] = lambda sentence: None,
+    words: Words = PLAIN_WORDS,
 ) -> list[Case]:
     """Open every pair of scan and label, one at a time, and refuse once with all that is wrong.
 
     method: also check that this method can use each case.
     note: told what reading had to decide, such as how scans were grouped into patients.
+    words: the caller's own for the remedies.
     """
+    bare = [each.name for each in listings if each.series_uid and not each.labels]
+    if 0 < len(bare) < len(listings):
+        note(f"[{', '.join(bare)}] No structure set belongs to this series, so it is left out.")
+        listings = [each for each in listings if each.labels or not each.series_uid]
     some_patient = any(each.patient for each in listings)
     problems, fingerprints, cases = [], [], []
     noted: dict[str, list[str]] = {}
@@ -91,11 +108,13 @@ def check_cases(
             labelled = _usable(listing, method)
             load = partial(_load, listing, labelled.scan.to_patient)
             cases.append(Case(listing.name, "", load, listing.center_lps, labelled.scan.kind))
-            for sentence in labelled.scan.notes:
-                noted.setdefault(sentence, []).append(listing.name)
+            for doubt in (*labelled.scan.notes, *listing.label_notes):
+                noted.setdefault(doubt.worded(words) if isinstance(doubt, Doubt) else doubt, []).append(
+                    listing.name
+                )
             fingerprints.append(training_set.fingerprint(labelled.scan.pixels))
         except Refusal as refusal:
-            found.append(str(refusal))
+            found.append(refusal.doubt.worded(words))
             found += [
                 f"There is no label file {label} either."
                 for label in listing.labels
@@ -106,7 +125,9 @@ def check_cases(
         if found:
             problems.append(f"[{listing.name}] {' '.join(found)}")
     if problems:
-        raise Refusal(f"{len(problems)} of {len(listings)} cases cannot be used. {' '.join(problems)}")
+        raise Refusal(
+            "bad-cases", f"{len(problems)} of {len(listings)} cases cannot be used. {' '.join(problems)[:-1]}"
+        )
     for sentence, names in noted.items():
         note(f"[{', '.join(names)}] {sentence}")
     patients = _patients(listings, fingerprints)
@@ -116,6 +137,32 @@ def check_cases(
             "going by their names. If a patient has several scans, say so in a 'patient' column."
         )
     return [replace(case, patient=patient) for case, patient in zip(cases, patients, strict=True)]
+
+
+def _check_options(spacing: Point | None, orientation: str | None, slice_step_mm: float | None) -> None:
+    if spacing is not None:
+        checked_spacing(spacing)
+    if slice_step_mm is not None:
+        checked_step(slice_step_mm)
+    if orientation is not None:
+        to_patient_of(orientation, np.eye(4), (0, 1, 2), flat=len(orientation.strip()) == 2)
+
+
+def _reviewed(folder: Path) -> list[Listing]:
+    """Of a batch's folder, the cases that were accepted or corrected. None if it also holds their scans."""
+    listings, finished = [], 0
+    for record in Results(folder).records():
+        case = record.labelled(folder)
+        if case.image is None or case.image.is_relative_to(folder):
+            return []
+        finished += 1
+        if record.decision in ("accepted", "corrected"):
+            listings.append(replace(case, center_lps=None))
+    if finished and not listings:
+        raise Refusal(
+            "not-reviewed", f"No case in {folder} has been accepted or corrected", "review the batch first"
+        )
+    return listings
 
 
 def _in_folder(folder: Path) -> list[Listing]:
@@ -128,7 +175,9 @@ def _in_folder(folder: Path) -> list[Listing]:
     if rows and not any(matches):
         return rows
     return [
-        replace(row, labels=row.labels or each.labels, gland=row.gland or each.gland) if row else each
+        replace(row, **{name: getattr(row, name) or getattr(each, name) for name in _FROM_FILES})
+        if row
+        else each
         for each, row in zip(listings, matches, strict=True)
     ]
 
@@ -138,16 +187,24 @@ def _usable(listing: Listing, method: str | None) -> LabelledScan:
     labelled = listing.load()
     scan = labelled.scan
     if len(np.unique(scan.pixels[..., ::4, ::4])) <= MOST_STRUCTURES:
-        raise Refusal("Its image is blank or is a label, with hardly any grey levels: check the pair.")
+        raise Refusal(
+            "blank", "Its image is blank or is a label, with hardly any grey levels", "check the pair"
+        )
     if listing.center_lps is not None:
         checked_point(scan, listing.center_lps, "centre")
     if method == "deformable" and scan.kind != "volume":
-        raise Refusal(f"The deformable method needs a volume, not this 2D {scan.kind}: use --method aam.")
+        raise Refusal(
+            "needs-volume", f"The 3D method needs a volume, not this 2D {scan.kind}", Remedy.METHOD_2D
+        )
     if method == "deformable" and single_slice(labelled):
-        raise Refusal("Its label covers one slice only: label the whole gland, or use --method aam.")
+        raise Refusal("one-slice", "Its label covers one slice only", Remedy.METHOD_2D)
     size_ml = volume_ml(labelled.mask, scan.index_to_lps)
     if scan.kind == "volume" and size_ml < _SMALLEST_ML and not single_slice(labelled):
-        raise Refusal(f"Its label holds only {size_ml:.2g} mL, too little for a prostate: check the pair.")
+        raise Refusal(
+            "small-label",
+            f"Its label holds only {size_ml:.2g} mL, too little for a prostate",
+            "check the pair",
+        )
     if scan.kind == "volume" and scan.to_patient is None:
         from ..pipeline.orientation import patient_axes
 

@@ -19,10 +19,16 @@ def read_surface_label(path: Path, scan: Scan) -> Array:
     from ..shape.raster import rasterize
 
     if scan.kind != "volume":
-        raise Refusal(f"The surface {path.name} cannot label a 2D {scan.kind}: give a mask of the same size.")
+        raise Refusal(
+            "label-kind",
+            f"The surface {path.name} cannot label a 2D {scan.kind}",
+            "give a mask of the same size",
+        )
     surface, enclosed_ml, stated = _read_stl(path)
     if enclosed_ml < _SMALLEST_ML:
-        raise Refusal(f"The surface {path.name} encloses only {enclosed_ml:.2g} mL: export it in mm.")
+        raise Refusal(
+            "label-unit", f"The surface {path.name} encloses only {enclosed_ml:.2g} mL", "export it in mm"
+        )
     masks = [
         rasterize(scan.ijk(surface.vertices * _TO_LPS[frame]), surface.triangles, scan.pixels.shape) > 0
         for frame in ([stated] if stated else _TO_LPS)
@@ -30,12 +36,15 @@ def read_surface_label(path: Path, scan: Scan) -> Array:
     masks = [mask for mask in masks if volume_ml(mask, scan.index_to_lps) > LEAST_IN_VIEW * enclosed_ml]
     if not masks:
         raise Refusal(
-            f"The surface {path.name} lies mostly outside its image: check the pair, and that it is in mm."
+            "label-outside",
+            f"The surface {path.name} lies mostly outside its image",
+            "check the pair, and that it is in mm",
         )
     if len(masks) > 1:
         raise Refusal(
-            f"The surface {path.name} fits its image both as LPS and as RAS: save it again from Slicer, "
-            "which states the frame, or give a labelmap."
+            "label-frame",
+            f"The surface {path.name} fits its image both as LPS and as RAS",
+            "save it again from Slicer, which states the frame, or give a labelmap",
         )
     return masks[0]
 
@@ -51,7 +60,7 @@ def _read_stl(path: Path) -> tuple[Surface, float, str | None]:
     reader.Update()
     surface = reader.GetOutput()
     if surface.GetNumberOfPolys() < 4:
-        raise Refusal(f"The surface {path.name} is empty or damaged: export it again.")
+        raise Refusal("corrupt", f"The surface {path.name} is empty or damaged", "export it again")
     rims = vtkFeatureEdges()
     rims.SetInputData(surface)
     rims.ExtractAllEdgeTypesOff()
@@ -59,7 +68,9 @@ def _read_stl(path: Path) -> tuple[Surface, float, str | None]:
     rims.Update()
     if rims.GetOutput().GetNumberOfLines():
         raise Refusal(
-            f"The surface {path.name} has holes, so it has no inside: close it, or give a labelmap."
+            "open-surface",
+            f"The surface {path.name} has holes, so it has no inside",
+            "close it, or give a labelmap",
         )
     mass = vtkMassProperties()
     mass.SetInputData(surface)

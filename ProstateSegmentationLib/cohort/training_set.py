@@ -35,9 +35,9 @@ def add_case(folder: str | Path, labelled: LabelledScan, patient: str | None = N
 
     folder = Path(folder)
     if labelled.mask.shape != labelled.scan.pixels.shape:
-        raise Refusal("The label is not on its scan's grid: segment this scan again.")
+        raise Refusal("label-grid", "The label is not on its scan's grid", "segment this scan again")
     if not labelled.mask.any():
-        raise Refusal("The label is empty: segment the gland before adding the case.")
+        raise Refusal("empty-label", "The label is empty", "segment the gland before adding the case")
     index = _read_index(folder)
     kept = _in_patient_axes(_labelled_part(labelled))
     name = f"scan-{fingerprint(kept.scan.pixels)}"
@@ -97,20 +97,26 @@ def _read_index(folder: Path) -> dict[str, Any]:
         if (folder / "images").is_dir() and any(
             not p.name.startswith(("scan-", ".")) for p in (folder / "images").iterdir()
         ):
-            raise Refusal(f"{folder} already holds other scans: choose an empty folder for the training set.")
+            raise Refusal(
+                "folder-taken",
+                f"{folder} already holds other scans",
+                "choose an empty folder for the training set",
+            )
         return {"format_version": FORMAT_VERSION, "salt": secrets.token_hex(16), "cases": {}}
     try:
         index: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
         if index["format_version"] > FORMAT_VERSION:
             raise Refusal(
-                f"The training set in {folder} is from a newer release: update ProstateSegmentation."
+                "newer-format",
+                f"The training set in {folder} is from a newer release",
+                "update ProstateSegmentation",
             )
         fields = {"patient", "kind", "spacing_mm", "true_axes"}
         if not index["salt"] or not all(fields <= case.keys() for case in index["cases"].values()):
             raise ValueError("incomplete")
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise Refusal(
-            f"{path} is damaged: restore it, or move it away to use the folder as plain cases."
+            "corrupt", f"{path} is damaged", "restore it, or move it away to use the folder as plain cases"
         ) from error
     return index
 

@@ -44,7 +44,7 @@ def on_dask(cases, folder, formats):
         LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
         Client(cluster) as client,
     ):
-        run_batch(cases, folder, formats=formats, executor=client.get_executor(pure=False))
+        run_batch(cases, folder, formats=formats, executor=client)
 
 
 def main():

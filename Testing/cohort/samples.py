@@ -1,12 +1,14 @@
 """Small cohorts for the tests, each scan simulated once."""
 
 import csv
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
 import SimpleITK as sitk
 
 from ProstateSegmentationLib.cli.main import main
+from ProstateSegmentationLib.cohort.batch import run_batch
 from ProstateSegmentationLib.io.write import write_labelled
 from ProstateSegmentationLib.simulation import simulate_frame, simulate_volume
 
@@ -54,6 +56,12 @@ def save(image, path):
 def read_rows(path):
     with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
+
+
+def run(cases, out, **options):
+    """A batch in this process."""
+    with ThreadPoolExecutor(1) as executor:
+        return run_batch(cases, out, executor=executor, **options)
 
 
 def command(*arguments):

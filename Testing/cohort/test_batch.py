@@ -1,7 +1,9 @@
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from ProstateSegmentationLib.cohort.read import list_cases
 from ProstateSegmentationLib.io.model_file import load_model, save_model
 from Testing.benchmarks.batch_resume import contents, kill_after
 from Testing.benchmarks.speed.timing import COMMAND
-from Testing.cohort.samples import as_image, command, frame, read_rows, save, volume, write_cohort
+from Testing.cohort.samples import as_image, command, frame, read_rows, run, save, volume, write_cohort
 
 
 @pytest.fixture
@@ -25,11 +27,6 @@ def table(tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
-
-
-def run(cases, out, **options):
-    with ThreadPoolExecutor(1) as executor:
-        return batch.run_batch(cases, out, executor=executor, **options)
 
 
 def resumed(cases, out, **options):
@@ -155,12 +152,13 @@ def test_the_cases_own_folders_are_never_written_to(table, part):
 
 
 @pytest.mark.parametrize(
-    "options", [["--format", "docx"], ["--model", "absent.npz"], ["--method", "deformable", "--stack"]]
+    "options",
+    ["--format docx", "--model absent.npz", "--stack", "--orientation LPX", "--spacing 0 1", "--format stl"],
 )
 def test_a_mistake_in_the_options_costs_no_earlier_result(table, out, options, capsys):
     run(table, out)
     before = contents(out)
-    assert command("batch", table, "-o", out, *options) == 2
+    assert command("batch", table, "-o", out, "-j", 1, *options.split()) == 2
     assert len(capsys.readouterr().err.splitlines()) == 1
     assert contents(out) == before
 
@@ -183,3 +181,133 @@ def test_notes_that_someone_added_to_the_table_are_set_aside_not_lost(table, out
     (out / "results.csv").write_bytes(noted)
     run(table, out)
     assert [path.read_bytes() for path in (out / "replaced").iterdir()] == [noted]
+
+
+def assert_rows_agree_with_masks(out, count):
+    rows = [row for row in read_rows(out / "results.csv") if row["output"]]
+    assert len(rows) == count
+    for row in rows:
+        mask = sitk.ReadImage(out / row["output"])
+        size = np.count_nonzero(sitk.GetArrayFromImage(mask)) * np.prod(mask.GetSpacing())
+        assert size == pytest.approx(float(row["area_mm2"] or 1000 * float(row["volume_ml"])), abs=1)
+
+
+@pytest.mark.parametrize("name", ["case1", "CASE1"])
+def test_a_second_cohort_cannot_take_a_name_from_the_first(table, out, tmp_path, name):
+    run(table, out)
+    before = contents(out)
+    with pytest.raises(psl.Refusal, match="already holds a case named case1"):
+        run(write_cohort(tmp_path / "second", [frame(3), frame(4)], ["new", name]), out)
+    assert contents(out) == before
+
+
+def test_a_second_cohort_of_other_names_joins_the_first(table, out, tmp_path):
+    run(table, out)
+    assert len(run(write_cohort(tmp_path / "second", [frame(3)], ["new"]), out)) == 1
+    assert_rows_agree_with_masks(out, 4)
+
+
+def test_a_second_cohort_in_the_place_of_the_first_sets_its_masks_aside(table, out):
+    run(table, out)
+    first = (out / "case0.nrrd").read_bytes()
+    run(write_cohort(table.parent, [frame(3)]), out)
+    assert [path.read_bytes() for path in (out / "replaced").iterdir()] == [first]
+    assert_rows_agree_with_masks(out, 3)
+
+
+def test_a_cohort_that_has_moved_keeps_its_names(table, out, tmp_path):
+    run(table, out)
+    (tmp_path / "moved").mkdir()
+    shutil.move(tmp_path / "images", tmp_path / "moved")
+    assert not any(each.failed for each in run(tmp_path / "moved", out))
+    assert not (out / "replaced").exists()
+
+
+def test_a_folder_takes_one_batch_at_a_time(table, out):
+    def second(share, task):
+        with pytest.raises(psl.Refusal, match="A batch is writing"):
+            run(table, out, preset="paper")
+
+    run(table, out, progress=second)
+    assert resumed(table, out) == [True] * 3
+
+
+def test_a_rerun_without_its_scans_keeps_every_result(table, out, tmp_path):
+    run(table, out, formats=["nrrd", "json"])
+    before = contents(out)
+    (tmp_path / "images").rename(tmp_path / "unmounted")
+    assert all(each.failed for each in run(table, out, preset="paper"))
+    assert contents(out) | {"results.csv": None} == before | {"results.csv": None}
+    assert all("earlier result, which is kept" in row["message"] for row in read_rows(out / "results.csv"))
+    assert_rows_agree_with_masks(out, 3)
+    (tmp_path / "unmounted").rename(tmp_path / "images")
+    assert resumed(table, out, formats=["nrrd", "json"]) == [True] * 3
+    assert contents(out) == before
+
+
+def test_no_row_is_kept_for_a_mask_that_has_changed(table, out):
+    first, *others = list_cases(table)
+    run(table, out)
+    save(as_image(frame(0).mask, frame(0)), out / "case0.nrrd")
+    run(others, out)
+    assert_rows_agree_with_masks(out, 2)
+    (out / "case0.nrrd").unlink()
+    run(others, out)
+    assert first.name not in (out / "results.csv").read_text()
+
+
+@pytest.mark.parametrize("moves", [0, 1, 2])
+def test_a_crash_among_a_cases_files_leaves_no_table_and_is_mended(table, out, monkeypatch, moves):
+    run(table, out, formats=["nrrd", "json"])
+    move, count = Path.replace, iter(range(moves))
+
+    def crashing(path, target):
+        if path.parent.name == "pending" and next(count, None) is None:
+            raise SystemExit
+        return move(path, target)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Path, "replace", crashing)
+        run(table, out, formats=["nrrd", "json"], preset="paper")
+    assert not (out / "results.csv").exists()
+    assert resumed(table, out, formats=["nrrd", "json"], preset="paper") == [True, False, False]
+    assert not (out / "replaced").exists()
+    assert_rows_agree_with_masks(out, 3)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit")
+def test_a_full_disk_marks_nothing_ok_and_costs_nothing(tmp_path, out):
+    table = write_cohort(tmp_path, [volume(0)])
+    run(table, out, formats=["nii.gz"])
+    before = contents(out)
+    again = [*COMMAND, "batch", table, "-o", out, "--format", "nii.gz", "--format", "nii", "--stack"]
+    ran = subprocess.run(["sh", "-c", 'ulimit -f 4; exec "$@"', "sh", *map(str, again)], capture_output=True)
+    assert ran.returncode == 2 and b"Cannot write" in ran.stderr
+    assert contents(out) == before
+
+
+def test_the_table_gives_the_range_and_the_psa_density(tmp_path, out):
+    write_cohort(tmp_path, [volume(0), volume(1)])
+    (tmp_path / "psa.csv").write_text("image;PSA (ng/ml)\nimages/case0.nrrd;6,5\nimages/case1.nrrd;\n")
+    run(tmp_path / "psa.csv", out)
+    given, absent = read_rows(out / "results.csv")
+    low, high = psl.segment(volume(0).scan).volume_range_ml
+    names = ("volume_low_ml", "volume_high_ml", "psa_density", "psa_density_low", "psa_density_high")
+    assert [float(given[name]) for name in names] == pytest.approx(
+        [low, high, 6.5 / float(given["volume_ml"]), 6.5 / high, 6.5 / low], rel=1e-3
+    )
+    assert absent["volume_low_ml"] and not absent["psa_density"]
+
+
+def test_a_tables_scale_is_used_in_place_of_the_files(tmp_path, out):
+    for name, labelled in (("flat", frame(0)), ("solid", volume(0))):
+        image = as_image(labelled.scan.pixels, labelled)
+        image.SetSpacing([0.7] * image.GetDimension())
+        save(image, tmp_path / f"{name}.nrrd")
+    (tmp_path / "list.csv").write_text(
+        "case,image,pixel_size,slice_step\na,flat.nrrd,0.5,\nb,solid.nrrd,0.9,1.2\nc,solid.nrrd,0.9,\n"
+    )
+    flat, solid, unclear = run(tmp_path / "list.csv", out)
+    assert flat.row["area_mm2"] == pytest.approx(psl.segment(frame(0).scan).area_mm2, rel=0.01)
+    assert solid.row["volume_ml"] == pytest.approx(psl.segment(volume(0).scan).volume_ml, rel=0.01)
+    assert unclear.failed and "between slices" in unclear.row["message"]

@@ -93,7 +93,7 @@ def test_a_label_follows_its_scan_when_the_spacing_is_overridden(load, cut):
 
 
 def test_several_values_need_the_glands_to_be_named(load):
-    with pytest.raises(Refusal, match=r"values 1, 2.*--gland"):
+    with pytest.raises(Refusal, match=r"values 1, 2.*make up the gland"):
         load(labelmap(zones()))
     assert np.array_equal(load(labelmap(zones()), gland="1+2"), volume(0).mask)
     assert np.array_equal(load(labelmap(zones()), gland="2"), zones() == 2)

@@ -51,7 +51,7 @@ def test_a_label_without_an_image_is_a_problem_not_an_omission(tmp_path):
     touch(tmp_path, "images/a.nrrd", "labels/b.nrrd")
     image, label = list_cases(tmp_path)
     assert image.labels == ()
-    assert "b.nrrd has no image" in label.problems[0]
+    assert "b.nrrd has no image" in str(label.problems[0])
 
 
 @pytest.mark.parametrize(

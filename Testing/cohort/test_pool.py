@@ -64,6 +64,16 @@ def test_a_job_that_fails_only_in_company_is_not_blamed():
         assert dict(run_all(work, ["good", "bad", "neighbour"], pool)) == {0: "good", 1: None, 2: "neighbour"}
 
 
+def test_a_dask_client_is_asked_for_its_executor():
+    class Client:
+        def get_executor(self, pure):
+            assert not pure  # or Dask would answer a second run from its memory of the first
+            return pool
+
+    with ThreadPoolExecutor(1) as pool:
+        assert dict(run_all(lambda job: os.getpid(), "ab", Client())) == {0: os.getpid(), 1: os.getpid()}
+
+
 def test_workers_have_one_blas_thread_and_the_caller_keeps_its_own(monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "6")
     assert list(run_all(os.getenv, ["OPENBLAS_NUM_THREADS"])) == [(0, "1")]

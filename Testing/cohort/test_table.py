@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from ProstateSegmentationLib import Refusal
@@ -83,12 +85,12 @@ def test_a_rows_own_spacing_and_orientation_come_before_the_options(listed):
 )
 def test_a_bad_row_names_its_cause_and_spares_the_others(listed, old, new, cause):
     bad, good = listed(CLEAN.replace(old, new))
-    assert cause in " ".join(bad.problems)
+    assert cause in " ".join(map(str, bad.problems))
     assert not good.problems
 
 
 def test_two_cases_of_one_name_are_both_flagged(listed):
-    assert all("same name" in each.problems[0] for each in listed(CLEAN.replace("007", "B 2")))
+    assert all("same name" in each.problems[0].cause for each in listed(CLEAN.replace("007", "B 2")))
 
 
 @pytest.mark.parametrize(
@@ -106,3 +108,60 @@ def test_two_cases_of_one_name_are_both_flagged(listed):
 def test_a_table_that_cannot_be_understood_is_refused(listed, text, cause):
     with pytest.raises(Refusal, match=cause):
         listed(text)
+
+
+@pytest.mark.parametrize(
+    ("titles", "cells", "spacing_mm", "step_mm"),
+    [
+        ("spacing", "0.3", (0.3,), None),
+        ("pixel_size", '"0,3"', (0.3,), None),
+        ("Pixel size (mm)", "0.3 mm", (0.3,), None),
+        ("mm/px", "0.3", (0.3,), None),
+        ("mm_per_pixel", "0.3", (0.3,), None),
+        ("PixelSpacing,SpacingBetweenSlices", "0.3\\0.3,5", (0.3, 0.3), 5),
+        ("spacing", '"(0.3, 0.4, 2.0)"', (0.3, 0.4, 2), None),
+        ("Spacing [mm]", '"0,3 x 0,4 x 2"', (0.3, 0.4, 2), None),
+        ("voxel_size", "0.8", (0.8, 0.8, 0.8), None),
+        ("SpacingX,SpacingY,SpacingZ", "0.3,0.4,2", (0.3, 0.4, 2), None),
+        ("y_spacing_mm,x_spacing_mm,SliceThickness,Slice step", "0.4,0.3,1,5", (0.3, 0.4), 5),
+        ("pixdim1,pixdim2,pixdim3", "0.3,0.4,2", (0.3, 0.4, 2), None),
+        ("spacing_z", "5", None, 5),
+        ("size_x,gleason_scale,dx", "256,7,cancer", None, None),
+    ],
+)
+def test_a_scale_is_used_whatever_its_columns_are_called(listed, titles, cells, spacing_mm, step_mm):
+    (case,) = listed(f"image,{titles}\na.png,{cells}\n")
+    assert (case.spacing_mm, case.slice_step_mm, case.problems) == (spacing_mm, step_mm, ())
+
+
+@pytest.mark.parametrize(
+    "title", ["spacing_cm", "Pixel size (µm)", "resolution", "px per mm", "SliceThickness"]
+)
+def test_a_column_that_may_hold_the_scale_is_never_passed_over(listed, title):
+    with pytest.raises(Refusal, match="may give the scans' scale"):
+        listed(f"image,{title}\na.png,3\n")
+
+
+@pytest.mark.parametrize(
+    ("titles", "cells"),
+    [("PixelSpacing", "0.3\\0.4"), ("spacing", '"1,1"'), ("spacing,voxel_size", "0.3,0.4")],
+)
+def test_an_ambiguous_scale_fails_its_case(listed, titles, cells):
+    assert listed(f"image,{titles}\na.png,{cells}\n")[0].problems
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "psa"),
+    [("PSA", "6.5", 6.5), ("tPSA (ng/mL)", '"6,5"', 6.5), ("PSA µg/L", "6.5 µg/L", 6.5),
+     ("psa", "<0.1", None), ("psa", '"1,234"', None)],
+)  # fmt: skip
+def test_a_psa_is_read_or_else_remarked_on(listed, title, cell, psa):
+    (case,) = listed(f"image,{title},psa_density\na.png,{cell},0.2\n")
+    assert (case.psa_ng_ml, case.problems, len(case.notes)) == (psa, (), psa is None)
+
+
+def test_missing_paths_cost_one_listing_of_their_folder(listed, monkeypatch):
+    listdir, asked = os.listdir, []
+    monkeypatch.setattr(os, "listdir", lambda folder: asked.append(folder) or listdir(folder))
+    assert len(listed("image\n" + "".join(f"images/{n}.nrrd\n" for n in range(200)))) == 200
+    assert len(asked) == 1
