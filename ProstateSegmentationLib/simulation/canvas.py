@@ -40,7 +40,11 @@ class Canvas:
         self.distance = (
             labelled + self.rng.normal(0.8, 0.25) + self.rng.uniform(0.1, 0.7) * waves(self.rng, points, 28)
         )
-        self.distance += self.hard(-0.5, 1) + self.hard(0, 0.8) * waves(self.rng, points, 45, 4)
+        # They are most generous at the flanks and the apex, which fade, and least against the vesicles.
+        fading = np.minimum(self.left**2 + np.minimum(self.up, 0) ** 2, 1)
+        behind = inside(self.front + 0.3, 0.3) * (1 - fading) * (1 + 4 * np.clip(self.up, 0, 0.6))
+        self.distance += self.hard(-0.4, 0.7) + self.hard(0, 2) * fading - self.hard(0, 1) * behind
+        self.distance += self.hard(0, 0.6) * waves(self.rng, points, 45, 4)
         self.outside = inside(-self.distance, 0.5)
         self.patches = waves(self.rng, points, 32)
         self.mottle = self.grain(self.rng.uniform(2.5, 5))
@@ -60,11 +64,11 @@ class Canvas:
         """Unit noise in sheets that follow the gland, the rectum or something between."""
         uniform = self.rng.uniform
         x, y, z = self.points
-        follow, span = uniform(0, 1), uniform(4, 12) + self.hard(0, 12)
+        follow, span = uniform(0, 0.8), uniform(4, 12) + self.hard(0, 8, 0.5)
         depth = follow * self.distance + (1 - follow) * self.rectum
         depth += (
             uniform(0.7, 3.5) * self.patches
-            + uniform(0.1, 0.4) * self.mottle
+            + uniform(0.2, 0.6) * self.mottle
             + self.hard(0, 0.6, 0.5) * abs(x)
         )
         return texture(

@@ -148,6 +148,10 @@ def _echoes(gland: Gland, probe: Probe, scanner: Scanner, axes: list[Array]) -> 
         echo[bundle] = scattered - np.minimum(np.cumsum(loss, axis=1) * step_mm, 30)
 
     depth = distance - gland.lumen_mm
+    if not scanner.clear:  # clutter: short streaks across the beam, whatever the tissue
+        across_mm = np.exp(uniform(0.6, 2.2, 2)).tolist()
+        clutter = texture(rng, beams[0] / across_mm[0], beams[1] / across_mm[1], depth / uniform(1.2, 2.5))
+        echo += uniform(0.2, 2) * clutter
     middle = float(-gland.center_lps[1] - gland.lumen_mm)
     slope = trouble * uniform(-0.08, 0.36) * min(1.0, 22 / middle)  # what time-gain compensation leaves
     echo += (
@@ -156,7 +160,7 @@ def _echoes(gland: Gland, probe: Probe, scanner: Scanner, axes: list[Array]) -> 
         - slope * (depth - middle)
         + uniform(0, 1.8) * waves(rng, depth[None], 40, 3)
     )
-    echo += trouble * uniform(-4, 12) * band(depth, uniform(5, 20))
+    echo += trouble * uniform(-4, 10) * band(depth, uniform(5, 20))
     if (
         not scanner.clear and uniform() < 0.25
     ):  # an echo that has bounced to and fro shows as an arc further out

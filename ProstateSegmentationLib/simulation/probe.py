@@ -62,7 +62,8 @@ class Probe:
         sweep = [needed[0].min() - margin(-1, 18), needed[0].max() + margin(-1, 20)]
         angles = [-half_angle, half_angle]
         if geometry == "side-fire" and not cone:  # a sweep starts and stops by hand
-            angles = [needed[1].min() - margin(-5, 20), needed[1].max() + margin(-5, 20)]
+            most = 20 if whole or tilt < 0.25 else 8
+            angles = [needed[1].min() - margin(-5, most), needed[1].max() + margin(-5, most)]
         angles = np.clip(angles, -widest, widest).tolist()
         limits = [angles if cone else sweep, angles]
         return cls(cone, origin, axes, np.array([*limits, [radius_mm, needed[2].max() + margin(2, 30)]]))

@@ -32,7 +32,7 @@ def simulate_volume(
     gland, probe, scanner = _examination(seed, geometry, volume_ml, clear, None)
     rng = scanner.stream(10)
     if spacing_mm is None:
-        pixel_mm = rng.uniform(0.6, 0.8)
+        pixel_mm = min(rng.uniform(0.6, 0.8 if clear else 1.1), 0.8)
         stack = scanner.geometry == "stepper" and not clear
         spacing_mm = (pixel_mm, pixel_mm, rng.choice([1, 1, 1, 2, 2.5, 3, 5, 5]) if stack else 0.8)
     # An end-fire volume is stored along the probe, which tilts the patient in it.

@@ -15,7 +15,7 @@ def fat(c: Canvas) -> None:
     c.echo += normal(-2.5, 4.2) + uniform(1, 4) * waves(c.rng, c.points, 50) + uniform(0.5, 2.5) * c.mottle
     c.echo += layers * uniform(1, 5) * (0.4 + 0.75 * c.facing) + uniform(0, 8) * (c.facing - 0.5)
     fascia = np.maximum(layers - uniform(0, 1), 0) * np.clip(0.8 + 0.5 * c.patches, 0, 1.5)
-    c.echo += (fascia - 0.2) * c.hard(0, 9, 0.7)
+    c.echo += (fascia - 0.2) * c.hard(0, 6, 0.5)
     near = band(c.distance - uniform(1, 3), uniform(2, 8)) * (1 - uniform(0, 1) * (1 - c.facing))
     c.echo += near * contrast * (uniform(0, 7) + uniform(0, 3.5) * c.patches)
     retzius = inside(0.5 - c.front, 0.3) * band(c.up - normal(0.05, 0.2), uniform(0.5, 1.1))
@@ -104,7 +104,7 @@ def pedicles(c: Canvas) -> None:
     bundles = inside(c.front + uniform(0.25, 0.75), 0.3) * normal(8.5, 4.5)
     shoulders = inside(uniform(0.2, 0.6) - c.up, 0.3) * normal(5.5, 4.5)
     hugging = band(c.distance - uniform(1, 3), uniform(2.5, 7))
-    hugging *= 1 - c.hard(0.3, 1, 0.4)
+    hugging *= 1 - c.hard(0.3, 1, 0.2)
     c.echo += hugging * np.maximum(aside * bundles, (0.4 + 0.6 * aside) * shoulders) * (1 + 0.25 * c.patches)
 
 
@@ -120,7 +120,7 @@ def rectum(c: Canvas) -> None:
     echo -= band(depth - wall_mm * uniform(0.35, 0.65), max(0.16 * wall_mm, 0.6)) * uniform(0, 10)
     echo += band(depth - wall_mm + 0.5, uniform(0.7, 1.5)) * uniform(0, 6)
     # Pressed thin, the wall is no brighter than the peripheral zone, and nothing but its layers marks it off.
-    c.fill(wall * (1 - c.hard(0.3, 0.9, 0.3) * inside(0.5 * wall_mm - depth, 1)), echo + c.hard(-3, 5))
+    c.fill(wall * (1 - c.hard(0.3, 0.9, 0.2) * inside(0.5 * wall_mm - depth, 1)), echo + c.hard(-2, 6))
     if c.setting.water_filled:
         c.fill(inside(c.rectum, 0.3), uniform(FLUID_DB - 10, -20))
         c.fill(band(c.rectum - 0.4, 0.7) * uniform(0.3, 1), uniform(5, 16))

@@ -7,7 +7,7 @@ from ...arrays import Array, transform
 from ...deformable.learned.profiles import Image
 from ...frame import Frame
 from ...shape.star import Star, cast_rays
-from ...simulation.noise import waves
+from ...simulation.noise import inside, waves
 from .examples import Example
 
 _LEVELS = np.linspace(0, 1, 512, dtype=np.float32)
@@ -17,13 +17,16 @@ def rescanned(example: Example, rng: np.random.Generator) -> Example:
     """The same patient with another sharpness, distance between slices, or length of study."""
     uniform, frame = rng.uniform, example.frame
     seen = frame.levels > 0
-    echo = np.where(seen, frame.levels, np.float32(frame.levels.sum() / max(seen.sum(), 1)))
+    echo = np.where(seen, frame.levels.astype(np.float32), float(frame.levels.sum() / max(seen.sum(), 1)))
     along = 2 - int(np.argmax(abs(frame.mm_to_index[:3, 2])))  # the array's axis that runs along the probe
     sharpening = uniform(0.4, 2) if uniform() < 0.45 else uniform(-1, 0)
     width = [1 if axis == along and sharpening > 0 else 3 + 2 * (uniform() < 0.25) for axis in range(3)]
     echo += sharpening * (echo - ndimage.uniform_filter(echo, width))
     if uniform() < 0.25:
         echo *= 1 + uniform(0.03, 0.3) * (rng.random(echo.shape, np.float32) - 0.5) * 2
+
+    if uniform() < 0.3:  # compression has made the surround uneven, so it passes for dark tissue
+        echo, seen = np.where(seen, echo * 0.85 + uniform(0, 38), np.float32(1)), np.ones_like(seen)
 
     first, last = 0.0, echo.shape[along] - 1.0
     if uniform() < 0.3:  # a study that starts at the base and stops at the apex
@@ -50,8 +53,12 @@ class Distorted:
         self._image, self._seed = image, rng.integers(1 << 62)
         # A monotone map, which may crush the shadows or saturate.
         slopes = np.exp(rng.normal(0, 0.3, 5) + rng.normal(0, 0.4) * np.linspace(-1, 1, 5))
-        slopes[[0, -1]] *= rng.uniform(0, 1, 2) ** (3 * (rng.uniform(size=2) < 0.2))
-        grey = np.cumsum(np.interp(_LEVELS, np.linspace(0.1, 0.9, 5), slopes))
+        gradient = np.interp(_LEVELS, np.linspace(0.1, 0.9, 5), slopes)
+        if rng.uniform() < 0.15:
+            gradient *= inside(rng.uniform(0.1, 0.3) - _LEVELS, 0.05)
+        if rng.uniform() < 0.25:
+            gradient *= inside(_LEVELS - rng.uniform(0.55, 0.85), rng.uniform(0.02, 0.2))
+        grey = np.cumsum(gradient)
         self._grey = (grey / grey[-1]).astype(np.float32)
         self._cuts = []
         for _ in range(rng.choice(4, p=[0.68, 0.2, 0.08, 0.04])):

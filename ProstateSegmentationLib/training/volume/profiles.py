@@ -34,12 +34,13 @@ class Resolution:
     widening: float  # the outermost samples are so much further out again, for context
     ball_mm: float
     error_mm: float  # at most so much is added to the surface it starts from: real scans are harder
+    every: int = 1  # it learns at one step in so many; a short profile has less to teach
 
 
 RESOLUTIONS = (
     Resolution(step_mm=1.9, widening=0.0, ball_mm=32.0, error_mm=0.0),
     Resolution(step_mm=1.0, widening=0.5, ball_mm=0.0, error_mm=3.5),
-    Resolution(step_mm=0.6, widening=0.7, ball_mm=0.0, error_mm=1.8),
+    Resolution(step_mm=0.6, widening=0.7, ball_mm=0.0, error_mm=1.8, every=3),
 )
 
 
@@ -67,12 +68,17 @@ def train_cues(
     A start that was made from the true surface would give that surface away where the image does not show
     it, and the cues would learn to trust their start. These starts know only what the image has told.
     """
-    optimizers = [schedule.optimizer(cue.network) for cue in cues]
-    for _ in schedule.run(progress, "Learning the boundary"):
+    optimizers = [
+        replace(schedule, steps=-(-schedule.steps // resolution.every)).optimizer(cue.network)
+        for cue, resolution in zip(cues, RESOLUTIONS, strict=True)
+    ]
+    for step in schedule.run(progress, "Learning the boundary"):
         examples = [Bent(draw(rng).varied(rng), rng) for _ in range(_BATCH)]
         images = [Distorted(example, rng) for example in examples]
         stars = [prior.mean_star(rng.normal(0, _CLICK_ERROR_MM * rng.uniform(0.1, 1), 3)) for _ in examples]
         for cue, resolution, optimizer in zip(cues, RESOLUTIONS, optimizers, strict=True):
+            if step % resolution.every:
+                break
             stars = [cue.viewpoint(_disturbed(star, resolution.error_mm, rng)) for star in stars]
             chances = _learn(cue, optimizer, examples, images, stars)
             if cue is not cues[-1]:
