@@ -21,7 +21,7 @@ _STEEPEST = 2.0  # in log radius a radian: a steeper pull between two points ove
 _FARTHEST = np.log(1.8)  # no fit that has found the gland is wrong by more along one ray
 _CLICK_MM = 0.7  # how well a click says where the boundary runs near it
 _FINE_REACH, _FINE_SHARE = 0.12, 0.1  # the part of the error that is only a few mm wide
-_Z_90 = 1.645
+Z_90 = 1.645
 _CIRCLE = np.exp(2j * np.pi * np.arange(48) / 48)[:, None].view(float)
 
 
@@ -115,8 +115,8 @@ class Boundary:
         gains = with_size**2 / (left[samples] ** 2 + (_CLICK_MM / radii) ** 2)
         if self.in_view is not None:
             gains *= self.in_view[samples]
-        worth = _Z_90 * (variance**0.5 - max(variance - gains.max(), 0) ** 0.5) >= settings.worth
-        low, high = np.exp(variance**0.5 * (settings.lean + np.array([-_Z_90, _Z_90]))).tolist()
+        worth = Z_90 * (variance**0.5 - max(variance - gains.max(), 0) ** 0.5) >= settings.worth
+        low, high = np.exp(variance**0.5 * (settings.lean + np.array([-Z_90, Z_90]))).tolist()
         return (low, high), int(samples[gains.argmax()]) if worth else None
 
     @cached_property

@@ -18,7 +18,7 @@ from ..shape.sphere import sphere
 from ..shape.star import LEVEL, Star
 from .assemble import begun, with_gland
 from .request import Request
-from .uncertainty import Estimate
+from .uncertainty import Z_90, Estimate
 
 _UNLIKE_HEIGHTS, _IMPOSSIBLE_HEIGHTS = 1.3, 1.6  # the larger over the smaller
 _GRID_MM = 1.0
@@ -26,7 +26,6 @@ _ON_PLANE = 0.09  # a ray this near a picture's plane takes its radius from the 
 _OUTLINE_MM = 0.7
 _UNSEEN = 0.055  # the relative spread of the volume that two true sections leave open
 _OF_AREAS = 0.7  # errors of the two outlines partly cancel in their shared height
-_Z_90 = 1.645
 
 
 def combine_views(axial: Result, sagittal: Result) -> Result:
@@ -128,11 +127,11 @@ def _surface(across: Array, along: Array) -> Star:
 
 def _size_range(views: tuple[Result, Result], heights_mm: list[float]) -> tuple[float, float]:
     spreads = [
-        np.log(v.area_range_mm2[1] / v.area_range_mm2[0]) / (2 * _Z_90) for v in views if v.area_range_mm2
+        np.log(v.area_range_mm2[1] / v.area_range_mm2[0]) / (2 * Z_90) for v in views if v.area_range_mm2
     ]
     unlike = np.log(heights_mm[0] / heights_mm[1]) / 2
     spread = np.linalg.norm([_UNSEEN, unlike, *(_OF_AREAS * each for each in spreads)])
-    return float(np.exp(-_Z_90 * spread)), float(np.exp(_Z_90 * spread))
+    return float(np.exp(-Z_90 * spread)), float(np.exp(Z_90 * spread))
 
 
 def _calipers(across: Array, along: Array) -> Array:

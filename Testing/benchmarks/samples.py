@@ -1,7 +1,6 @@
 """What the accuracy benchmarks of both methods measure on, and how they score it."""
 
 import os
-import time
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -10,13 +9,10 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.cohort.read import check_cases, list_cases
-from ProstateSegmentationLib.evaluation.metrics import compare
-from ProstateSegmentationLib.pipeline.baseline import mean_gland
-from ProstateSegmentationLib.pipeline.request import Request
+from ProstateSegmentationLib.evaluation import score as scoring
 
 DATA = Path(os.environ.get("PROSTATE_SEG_DATA", Path(__file__).resolve().parents[3] / "shared" / "data"))
 UNSEEN = 100_000  # the first seed that no training uses
@@ -36,7 +32,8 @@ MEASURES = {
 @cache
 def real_cases(orientation="LPS"):
     """The development set. With no ``orientation``, the header is left for the method to check."""
-    return check_cases(list_cases(DATA / "trus" / "cases.csv", orientation=orientation))
+    tables = (DATA / folder / "cases.csv" for folder in ("trus", "trus-more"))
+    return [case for table in tables for case in check_cases(list_cases(table, orientation=orientation))]
 
 
 def with_pixels(labelled, pixels):
@@ -59,6 +56,14 @@ def _regridded(labelled, pixels, mask, stride, first):
     )
 
 
+def window(labelled, box):
+    """Those slices, with their steps, of the array's axes."""
+    stride, first = (
+        [getattr(side, name) or usual for side in box] for name, usual in (("step", 1), ("start", 0))
+    )
+    return _regridded(labelled, labelled.scan.pixels[box], labelled.mask[box], stride, first)
+
+
 def _coarse(labelled):
     factors = _spacing_mm(labelled) / 1.2
     pixels, mask = (ndimage.zoom(a * 1.0, factors, order=1) for a in (labelled.scan.pixels, labelled.mask))
@@ -69,9 +74,9 @@ def _coarse(labelled):
 def _cropped(labelled):
     (box,) = ndimage.find_objects(labelled.mask.astype(np.uint8))
     margins = np.rint(4 / _spacing_mm(labelled)).astype(int)
-    box = tuple(slice(max(side.start - m, 0), side.stop + m) for side, m in zip(box, margins, strict=True))
-    first = [side.start for side in box]
-    return _regridded(labelled, labelled.scan.pixels[box], labelled.mask[box], [1] * len(box), first)
+    return window(
+        labelled, tuple(slice(max(s.start - m, 0), s.stop + m) for s, m in zip(box, margins, strict=True))
+    )
 
 
 def _blurred(labelled):
@@ -106,21 +111,16 @@ def score(labelled, shift_mm=(), click=True, blind=False, method=None, **options
     The click is the centroid, moved by ``shift_mm`` (two or three numbers). ``blind`` places the method's
     mean gland there instead of fitting. ``options`` go to ``segment``.
     """
-    scan, center = labelled.scan, labelled.center_lps + np.append(shift_mm, np.zeros(3))[:3]
-    start = time.process_time()
-    try:
-        if blind:
-            method = method or ("deformable" if scan.kind == "volume" else "aam")
-            request = Request(scan, center, np.empty((0, 3)), options.get("model"), "default")
-            result = mean_gland(request, method)
-        else:
-            result = psl.segment(scan, center if click else None, method, **options)
-        mask, warnings, confidence = result.mask, result.warnings, result.confidence
-    except psl.Refusal as refusal:
-        mask, warnings, confidence = np.zeros_like(labelled.mask), [str(refusal)], 0.0
-    cpu_ms = 1000 * (time.process_time() - start)
-    scores = asdict(compare(mask, labelled.mask, scan.spacing_mm))
-    return scores | {"cpu_ms": cpu_ms, "warnings": warnings, "confidence": confidence}
+    center = labelled.center_lps + np.append(shift_mm, np.zeros(3))[:3]
+    fit = scoring.score(labelled, center if click or blind else None, method, blind=blind, **options)
+    return asdict(fit.scores) | {
+        "cpu_ms": 1000 * fit.cpu_seconds,
+        "warnings": fit.warnings,
+        "codes": {doubt.code for doubt in fit.doubts},
+        "confidence": fit.confidence,
+        "result": fit.result,
+        "range_holds": fit.range_holds,
+    }
 
 
 def worst_point(mask, labelled):
