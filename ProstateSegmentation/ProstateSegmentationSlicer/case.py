@@ -18,7 +18,7 @@ _MARK = "ProstateSegmentation.CaseFormat"
 CLICKED_ROLES = ("center", "boundary", "ruler")
 CALIPER_ROLES = ("width", "height", "length")
 DRAWN_ROLES = ("surface", "contour", "unsure", *CALIPER_ROLES)
-RESULT_ROLES = ("segmentation", *DRAWN_ROLES)
+RESULT_ROLES = ("segmentation", "check", *DRAWN_ROLES)
 _BESIDE_SOURCE = ("segmentation", "surface", "contour", "ruler")
 
 

@@ -1,7 +1,7 @@
 """Images that change: following a node as it plays or streams, and segmenting a whole sequence."""
 
+from copy import copy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import slicer
@@ -10,7 +10,6 @@ from slicer.i18n import tr as _
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import Array, transform
 from ProstateSegmentationLib.cases import Progress
-from ProstateSegmentationLib.pipeline.screen import ScreenView
 
 from . import edits, outputs, scans
 from .case import Options, SceneCase
@@ -26,7 +25,13 @@ class FrameStepper:
 
     def __init__(self, centerIjk: Array, options: Options) -> None:
         self.points, self.options = Points.of(centerIjk), options
-        self._follower: Any = None
+        self._follower: psl.Follower | None = None
+
+    def __copy__(self) -> "FrameStepper":
+        """It goes on by itself from where this one is."""
+        other = FrameStepper(self.points.center, self.options)
+        other._follower = copy(self._follower)
+        return other
 
     def step(self, scan: psl.Scan, turns: list[Array]) -> psl.Result:
         if scan.kind == "volume":
@@ -41,13 +46,13 @@ class FrameStepper:
         return replace(result, center_lps=transform(result.index_to_lps, self.points.center[0]))
 
     def _stepFrame(self, scan: psl.Scan) -> psl.Result:
-        from ProstateSegmentationLib.pipeline.follow import Follower
-
-        center = transform(scan.index_to_lps, self.points.center[0]) if len(self.points.center) else None
         if self._follower is None:
-            self._follower = Follower(center, model=self.options.model, preset=self.options.preset)
-        view = ScreenView.clicked(scan, None)
-        return view.on_screen(self._follower.step(view.scan))
+            center = transform(scan.index_to_lps, self.points.center[0]) if len(self.points.center) else None
+            options = self.options
+            self._follower = psl.Follower(
+                center, model=options.model, preset=options.preset, plane=options.plane
+            )
+        return self._follower.step(scan)
 
 
 class Following:
@@ -94,19 +99,23 @@ class SequenceFit:
 
     def run(self, progress: Progress = lambda share, task: None) -> list[tuple[psl.Result, Labelmap]]:
         """Each result holds only its mask's box, so that a long cine costs little memory."""
-        count = len(self.scans)
-        found: dict[int, tuple[psl.Result, Labelmap]] = {}
-        for numbers in (range(self.first, count), range(self.first, -1, -1)):
-            tracker = FrameStepper(self.points.center, self.options)
-            for number in numbers:
-                progress(len(found) / count, _("Segmenting frame {n}").format(n=number + 1))
-                scan = replace(self.scans[number](), regions=self.regions)
-                result = tracker.step(scan, self.turns)
-                if number == self.first and len(self.points.boundary):
-                    result = segmentPoses(posesOf(scan, self.turns), self.points, self.options)
-                labelmap = Labelmap.cut(result.mask, self.grids[number])
-                found[number] = replace(result, mask=labelmap.mask), labelmap
+        from ProstateSegmentationLib.pipeline.follow import walk
+
+        count, found = len(self.scans), {}
+        for number, result in walk(
+            FrameStepper(self.points.center, self.options), self._step, count, self.first
+        ):
+            labelmap = Labelmap.cut(result.mask, self.grids[number])
+            found[number] = replace(result, mask=labelmap.mask), labelmap
+            progress(len(found) / count, _("Segmenting frame {n}").format(n=number + 1))
         return [found[number] for number in range(count)]
+
+    def _step(self, stepper: FrameStepper, number: int) -> psl.Result:
+        scan = replace(self.scans[number](), regions=self.regions)
+        result = stepper.step(scan, self.turns)
+        if number == self.first and len(self.points.boundary):
+            return segmentPoses(posesOf(scan, self.turns), self.points, self.options)
+        return result
 
     def show(self, found: list[tuple[psl.Result, Labelmap]]) -> Node:
         """A sequence of segmentations that plays, and is edited, through the case's segmentation node."""

@@ -16,7 +16,7 @@ from ProstateSegmentationLib.arrays import Array, transform, unit
 from ProstateSegmentationLib.result import Result
 
 from .case import CALIPER_ROLES, SceneCase
-from .geometry import Node, Placement
+from .geometry import Node, Placement, gridOf
 from .labelmap import COLOR, Labelmap
 from .points import setPositions
 
@@ -87,6 +87,16 @@ def _drawUnsure(case: SceneCase, result: Result, toLocal: Array) -> None:
         vertices = np.vstack([vertices - half, vertices + half])
     used, triangles = np.unique(triangles, return_inverse=True)
     model.SetAndObservePolyData(_mesh(transform(toLocal, vertices[used]), triangles))
+
+
+def drawRing(case: SceneCase, placeIjk: Array) -> None:
+    """Round the place that the user is asked to check."""
+    case.remove("check")
+    ring = case.add("check", "vtkMRMLMarkupsFiducialNode", case.named(_("place to check")))
+    _styleLine(ring, _UNSURE_COLOR, 12)
+    ring.GetDisplayNode().SetGlyphTypeFromString("Circle2D")
+    ring.GetDisplayNode().SetPointLabelsVisibility(False)
+    setPositions(ring, transform(gridOf(case.volume), [placeIjk]))
 
 
 def _mesh(vertices: Array, triangles: Array) -> vtkPolyData:

@@ -6,14 +6,16 @@ import numpy as np
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import Array, homogeneous, transform
+from ProstateSegmentationLib.doubts import OF_POINTS
 
 from . import edits, outputs, scans, source
 from .attachment import stickToVolume
 from .calibration import setGrid
 from .case import Options, SceneCase
 from .geometry import Placement, anatomicalTurns
-from .labelmap import Labelmap, readLabelmap
+from .labelmap import readLabelmap
 from .points import Points
+from .record import Given
 
 Pose = tuple[Array, psl.Scan]  # a turn from the own frame, and the scan in the frame that it leads to
 _CLICK_DIGITS = 6  # so that a centre read back from its markups is the very same centre
@@ -47,11 +49,10 @@ def posesOf(scan: psl.Scan, turns: list[Array]) -> list[Pose]:
 def segmentPoses(poses: list[Pose], points: Points, options: Options) -> psl.Result:
     """The most trusted of the fits in each pose, back in the own frame."""
     results, refusals = [], []
-    given = {name: value for name, value in asdict(options).items() if value}
     for turn, scan in poses:
         center = scan.lps(points.center.round(_CLICK_DIGITS))[0] if len(points.center) else None
         try:
-            result = psl.segment(scan, center, boundary_lps=scan.lps(points.boundary), **given)
+            result = psl.segment(scan, center, boundary_lps=scan.lps(points.boundary), **asdict(options))
             results.append(result.moved(turn.T))
         except psl.Refusal as refusal:
             refusals.append(refusal)
@@ -102,17 +103,19 @@ class SceneFit:
         return edits.makeRoom(self.case, self.image)
 
     def show(self, result: psl.Result) -> outputs.Outputs:
-        self.case.options = self.options
+        self.case.options = replace(self.options, method=result.method)
         return outputs.show(self.case, result, self.image, asked=self.case.request)
 
 
 class Correction:
     """Boundary points on an outline that was given or painted, in ``SceneFit``'s steps. No image is read."""
 
-    def __init__(self, current: outputs.Current, given: Labelmap, points: Points) -> None:
+    def __init__(self, current: outputs.Current, given: Given, points: Points) -> None:
         self.case, self.points, self.image = current.case, points, current.record.image
         self._given, self._asked = given, current.record.asked
-        self._start = current.unmeasured(given)
+        start = current.unmeasured(given)
+        lasting = tuple(doubt for doubt in start.doubts if doubt.code not in OF_POINTS)
+        self._start = replace(start, boundary_lps=start.boundary_lps[:0], doubts=lasting)
         self._edited, self._before = current.painted or current.record.edited, current.labelmap.fingerprint
 
     def run(self) -> psl.Result:

@@ -24,6 +24,7 @@ from .labelmap import Labelmap
 from .measurements import Measurements
 from .outputs import Current, Outputs
 from .points import Points, placedPositions, recordedPoints, writePoints
+from .record import Given, rangeShares
 
 _SAMPLE_SEED = 100_000  # a patient that the bundled models were not trained on
 
@@ -40,9 +41,10 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         orientation: str | None = None,
         *,
         cine: bool = False,
+        sliceStepMm: float | None = None,
     ) -> Node:
         """Read a file or a DICOM folder with ``psl.read_scan``. A cine becomes a sequence."""
-        scan = psl.read_scan(path, spacing, orientation, cine=cine)
+        scan = psl.read_scan(path, spacing, orientation, cine=cine, slice_step_mm=sliceStepMm)
         return source.addReading(source.Reading(Path(path), scan, stated=spacing is not None))
 
     def addScan(self, scan: psl.Scan, name: str = "Scan") -> Node:
@@ -96,7 +98,8 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         stickToVolume(case)
         result, image = outputs.inOwnFrame(case, result), scans.imageFingerprint(volumeNode)
         kept = edits.makeRoom(case, image)
-        shown = outputs.show(case, result, image, Labelmap.cut(result.mask, gridOf(volumeNode)))
+        given = Given(Labelmap.cut(result.mask, gridOf(volumeNode)), rangeShares(result))
+        shown = outputs.show(case, result, image, given)
         _movePoints(case)
         return shown.noting(kept)
 
@@ -153,9 +156,12 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         """Say in which of the patient's directions i, j and k run, such as "LPS". None trusts the header."""
         calibration.setOrientation(_checkedCase(volumeNode), code)
 
-    def export(self, volumeNode: Node, *paths: str | Path) -> None:
-        """Write the result, edits included, in the format of each path's ending and the file's own frame."""
-        saving.writer(SceneCase.of(volumeNode))(*paths)
+    def export(self, volumeNode: Node, *paths: str | Path) -> list[str]:
+        """Write the result, edits included, in the format of each path's ending and the file's own frame.
+
+        It gives notes on the files, such as what a format had to leave out.
+        """
+        return list(map(str, saving.writer(SceneCase.of(volumeNode))(*paths) or ()))
 
     def addToTrainingSet(self, volumeNode: Node, folder: str | Path, patient: str | None = None) -> str:
         """Store the image and its segment, and give the case's name. A DICOM source tells the patient."""

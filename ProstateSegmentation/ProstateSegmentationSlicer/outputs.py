@@ -1,5 +1,6 @@
 """A case's result in the scene: putting it there, and keeping it true to edits and to the volume."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from .attachment import isStale, psaOf, stickToVolume
 from .case import DRAWN_ROLES, SceneCase
 from .geometry import Node, Placement, axesOf, gridOf, relativeTo, vtkMatrix
 from .labelmap import Labelmap, readLabelmap, writeLabelmap
-from .record import Outline, Record, handedness, readGiven, readOutline, writeRecord
+from .record import Given, Outline, Record, handedness, rangeShares, readGiven, readOutline, writeRecord
 
 _NO_OUTLINE = Outline(np.empty((0, 3)), np.empty((0, 3), int))
 # For each case, what was last measured from a mask alone, and for which mask. Meshing one takes a while.
@@ -36,7 +37,7 @@ class Outputs(NamedTuple):
 
 
 def show(
-    case: SceneCase, result: Result, image: int, given: Labelmap | None = None, asked: list[Any] | None = None
+    case: SceneCase, result: Result, image: int, given: Given | None = None, asked: list[Any] | None = None
 ) -> Outputs:
     """Put a result, in the own frame, of the image with that fingerprint into the case's nodes.
 
@@ -132,7 +133,7 @@ class Current:
     def boxed(self) -> Result:
         """In the own frame, with only the box round the gland as its mask. Every figure is read from it."""
         outline = None if self.painted else readOutline(self.case.node("segmentation"))
-        result = self._restored(outline) if outline else self._fromMask()
+        result = self._restored(outline, self.record.rangeShares) if outline else self._fromMask()
         notes = placementNotes(self.placement)
         if self.displaced:
             cause = _("The outline has been moved against its image, and is measured where it now lies")
@@ -147,17 +148,19 @@ class Current:
         """The same figures, with the mask on another grid."""
         return replace(self.boxed, mask=mask, index_to_lps=self.placement.localToOwn @ indexToLocal)
 
-    def given(self) -> Labelmap | None:
+    def given(self) -> Given | None:
         """The outline on which boundary points act, on the volume's grid; None if they act on a fit."""
         grid = gridOf(self.case.volume)
         if self.painted:
-            return Labelmap.cut(self._onVolume(self.labelmap), grid)
+            return Given(Labelmap.cut(self._onVolume(self.labelmap), grid), rangeShares(self.boxed))
         return readGiven(self.case.node("segmentation"), grid) if self.record.given else None
 
-    def unmeasured(self, labelmap: Labelmap) -> Result:
+    def unmeasured(self, given: Given) -> Result:
         """The record's result with that mask, on the volume's grid, for ``edited_result`` to measure."""
-        result, toOwn = self._restored(_NO_OUTLINE), scans.indexToOwn(self.case.volume)
-        return replace(result, mask=self._onVolume(labelmap), index_to_lps=toOwn)
+        result = self._restored(_NO_OUTLINE, given.rangeShares)
+        return replace(
+            result, mask=self._onVolume(given.labelmap), index_to_lps=scans.indexToOwn(self.case.volume)
+        )
 
     def _onVolume(self, labelmap: Labelmap) -> Array:
         shape = scans.voxelsOf(self.case.volume).shape[:3]
@@ -168,7 +171,7 @@ class Current:
 
         key, result = _remeasured.get(self.case.state.GetID(), (None, None))
         if result is None or key != self.key:
-            start = self.unmeasured(self.labelmap)
+            start = self.unmeasured(Given(self.labelmap, self.record.rangeShares))
             whole = edited_result(start, start.mask)
             box = Labelmap.cut(whole.mask, whole.index_to_lps)
             edited = self.painted or self.record.edited
@@ -176,25 +179,30 @@ class Current:
             _remeasured[self.case.state.GetID()] = self.key, result
         return result
 
-    def _restored(self, outline: Outline) -> Result:
+    def _restored(self, outline: Outline, shares: Sequence[float] | None) -> Result:
         record, labelmap, localToOwn = self.record, self.labelmap, self.placement.localToOwn
         toOwn, volumeToOwn = localToOwn @ labelmap.grid, scans.indexToOwn(self.case.volume)
         toPatient = record.patientAxes @ axesOf(volumeToOwn).T
         axis = 2 if scans.isFlat(self.case.volume) else measure.axial_axis(toOwn, toPatient)
-        volumeMl = measure.volume_ml(labelmap.mask, toOwn) if record.solid else None
-        shares = record.rangeShares
+        mask = labelmap.mask
+        size = (
+            measure.volume_ml(mask, toOwn)
+            if record.solid
+            else np.count_nonzero(mask) * measure.pixel_area_mm2(toOwn, axis)
+        )
+        limits = (shares[0] * size, shares[1] * size) if shares and size else None
 
         def own(ijk: Array | None) -> Array | None:
             return None if ijk is None else transform(toOwn, ijk)
 
         triangles = outline.triangles[:, :: handedness(toOwn)].astype(int)
         return Result(
-            mask=labelmap.mask,
+            mask=mask,
             surface=Surface(transform(toOwn, outline.vertices), triangles),
             index_to_lps=localToOwn @ labelmap.boxToLocal,
             to_patient=toPatient,
-            volume_ml=volumeMl,
-            area_mm2=None if record.solid else int(labelmap.mask.sum()) * measure.pixel_area_mm2(toOwn, axis),
+            volume_ml=size if record.solid else None,
+            area_mm2=None if record.solid else size,
             calipers_lps=own(outline.calipers),
             confidence=record.confidence,
             doubts=record.doubts,
@@ -203,10 +211,12 @@ class Current:
             method=record.method,
             preset=record.preset,
             model=record.model,
-            volume_range_ml=(shares[0] * volumeMl, shares[1] * volumeMl) if shares and volumeMl else None,
+            volume_range_ml=limits if record.solid else None,
+            area_range_mm2=None if record.solid else limits,
             plane=record.plane or (None if record.solid else "axial"),
             stack=record.stack,
             unsure=outline.unsure,
             next_check_lps=own(outline.nextCheck),
             edited=record.edited,
+            patient_id=record.patient,
         )

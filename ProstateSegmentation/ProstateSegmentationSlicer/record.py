@@ -7,6 +7,7 @@ drawn: Slicer saves those to files of their own, and any module can change them.
 import base64
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from ProstateSegmentationLib.result import Result
 
 from .geometry import Node, axesOf, ijkToWorld
 from .labelmap import Labelmap
+from .scans import patientHash
 
 _RECORD, _OUTLINE, _GIVEN = (f"ProstateSegmentation.{name}" for name in ("Record", "Outline", "GivenMask"))
 
@@ -43,7 +45,8 @@ class Record:
     image: int  # fingerprints of what was segmented, and of the mask as it was put into the segment
     mask: int
     coded: list[Any] | None = None  # the code, cause and remedy of each warning
-    rangeShares: list[float] | None = None  # the volume's range over the volume, which no rescaling changes
+    rangeShares: Sequence[float] | None = None  # the size's range over the size, which no rescaling changes
+    patient: str | None = None  # hashed
     plane: str | None = None
     stack: bool = False
     edited: bool = False
@@ -87,19 +90,31 @@ class Outline(NamedTuple):
     nextCheck: Array | None = None
 
 
+class Given(NamedTuple):
+    """An outline that was given or painted, and its range, before any boundary point acted on it."""
+
+    labelmap: Labelmap
+    rangeShares: Sequence[float] | None
+
+
+def rangeShares(result: Result) -> tuple[float, ...] | None:
+    size, limits = result.volume_ml or result.area_mm2, result.volume_range_ml or result.area_range_mm2
+    return tuple(float(limit / size) for limit in limits) if limits and size else None
+
+
 def writeRecord(
     segmentationNode: Node,
     volume: Node,
     result: Result,
     labelmap: Labelmap,
     image: int,
-    given: Labelmap | None = None,
+    given: Given | None = None,
     asked: list[Any] | None = None,
 ) -> None:
     """For a result in any frame, whose mask is ``labelmap``, of the image with that fingerprint."""
     toIjk = np.linalg.inv(result.index_to_lps)
     clicks = transform(toIjk, np.vstack([result.center_lps, result.boundary_lps]))
-    world, volumeMl, limits = ijkToWorld(volume, clicks), result.volume_ml, result.volume_range_ml
+    world = ijkToWorld(volume, clicks)
     record = Record(
         version=__version__,
         method=result.method,
@@ -110,13 +125,14 @@ def writeRecord(
         centerIjk=clicks[0].tolist(),
         boundaryIjk=clicks[1:].tolist(),
         patientAxes=(result.to_patient @ axesOf(result.index_to_lps)).tolist(),
-        solid=volumeMl is not None,
+        solid=result.volume_ml is not None,
         confidence=float(result.confidence),
         warnings=result.warnings,
         image=image,
         mask=labelmap.fingerprint,
         coded=list(map(astuple, result.doubts)),
-        rangeShares=[float(limit / volumeMl) for limit in limits] if limits and volumeMl else None,
+        rangeShares=rangeShares(result),
+        patient=patientHash(result.patient_id),
         plane=result.plane,
         stack=result.stack,
         edited=result.edited,
@@ -136,7 +152,7 @@ def writeRecord(
         indices(result.next_check_lps),
     )
     segmentationNode.SetAttribute(_OUTLINE, _packed(**outline._asdict()))
-    segmentationNode.SetAttribute(_GIVEN, _packedMask(given) if given else "")
+    segmentationNode.SetAttribute(_GIVEN, _packedGiven(given) if given else "")
     segmentationNode.SetAttribute(_RECORD, json.dumps(asdict(record)))
 
 
@@ -151,21 +167,23 @@ def readOutline(segmentationNode: Node) -> Outline | None:
     return Outline(**_unpacked(text)) if text else None
 
 
-def readGiven(segmentationNode: Node, grid: Array) -> Labelmap:
-    """Where the record says that there is one: the mask before any boundary point acted on it."""
-    return _unpackedMask(segmentationNode.GetAttribute(_GIVEN), tuple(grid.ravel()))
+def readGiven(segmentationNode: Node, grid: Array) -> Given:
+    """Where the record says that there is one."""
+    return _unpackedGiven(segmentationNode.GetAttribute(_GIVEN), tuple(grid.ravel()))
 
 
 @lru_cache(1)  # it stays the same while a point is dragged
-def _packedMask(labelmap: Labelmap) -> str:
-    return _packed(bits=np.packbits(labelmap.mask), shape=labelmap.mask.shape, corner=labelmap.corner)
+def _packedGiven(given: Given) -> str:
+    mask, corner = given.labelmap.mask, given.labelmap.corner
+    return _packed(bits=np.packbits(mask), shape=mask.shape, corner=corner, shares=given.rangeShares)
 
 
 @lru_cache(1)
-def _unpackedMask(text: str, grid: tuple[float, ...]) -> Labelmap:
+def _unpackedGiven(text: str, grid: tuple[float, ...]) -> Given:
     stored = _unpacked(text)
     mask = np.unpackbits(stored["bits"], count=stored["shape"].prod()).reshape(stored["shape"])
-    return Labelmap(mask, stored["corner"], np.reshape(grid, (4, 4)))
+    shares = tuple(stored["shares"].tolist()) if "shares" in stored else None
+    return Given(Labelmap(mask, stored["corner"], np.reshape(grid, (4, 4))), shares)
 
 
 def _packed(**arrays: Any) -> str:

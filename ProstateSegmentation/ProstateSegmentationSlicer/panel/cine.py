@@ -11,6 +11,7 @@ from ..attachment import currentRecord, isStale
 from ..cine import Following, SequenceFit, doubtfulFrames
 from ..fit import SceneFit
 from ..points import readPoints
+from .models import optionsOf
 from .section import PanelSection
 from .words import Notice, noticeOf
 
@@ -53,7 +54,7 @@ class CineSection(PanelSection):
             return
         self._lastImage = image
         if self._following is None:
-            self._following = Following(case, readPoints(case).center, self.panel.image.options())
+            self._following = Following(case, readPoints(case).center, optionsOf(self.case))
         following = self._following
         try:
             fit = following.gather(detached=True)
@@ -94,7 +95,7 @@ class CineSection(PanelSection):
     def _segmentSequence(self) -> None:
         self.stopFollowing()
         self.panel.stopPlacing()
-        fit = SequenceFit(self.case, readPoints(self.case), self.panel.image.options())
+        fit = SequenceFit(self.case, readPoints(self.case), optionsOf(self.case))
         self.panel.jobs.start(_("Segmenting"), fit.run, lambda found: self._showSequence(fit, found))
 
     def _showSequence(self, fit: SequenceFit, found: Any) -> None:

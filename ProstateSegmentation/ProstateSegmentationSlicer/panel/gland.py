@@ -18,6 +18,7 @@ from ..points import Points, pointsNode, readPoints, recordedPoints, writePoints
 from ..record import Record
 from . import views
 from .jobs import Task
+from .models import optionsOf
 from .panel import Observation
 from .section import PanelSection
 from .words import Notice, noticeOf
@@ -125,7 +126,7 @@ class GlandSection(PanelSection):
         recorded, current = recordedPoints(self.case), Current.of(self.case)
         sameRequest = current and current.record.asked in (None, self.case.request)
         given = current.given() if current and sameRequest and points.sameCenter(recorded) else None
-        if not (current and given and given.mask.size):
+        if not (current and given and given.labelmap.mask.size):
             self.refit()
             return
         if current.painted:  # the earlier points would pull the outline back from where it was painted
@@ -141,7 +142,7 @@ class GlandSection(PanelSection):
     def _changeImage(self) -> None:
         """The node holds another frame, or another patient. Only Follow carries the centre on to it."""
         own, following = recordedPoints(self.case), self.panel.following
-        segmented, wasSegmented = bool(len(own.center)), self.panel.measured is not None
+        segmented, wasSegmented = bool(len(own.center)), self.panel.current is not None
         if following and not segmented:
             own = Points.of(self._settled.center)
         justPlaced = readPoints(self.case).without(self._settled)
@@ -179,7 +180,7 @@ class GlandSection(PanelSection):
             text = _("This outline was edited by hand or opened from a file, so it was not fitted again.")
             self.panel.notice = Notice(text, ("edited",))
             return
-        points, options = readPoints(case), self.panel.image.options()
+        points, options = readPoints(case), optionsOf(self.case)
         points = Points.of((), points.boundary) if find else points
         self._lastFit = SceneFit(case, points, options, detached=True, previous=self._lastFit)
         self.panel.cine.restart()
@@ -210,26 +211,26 @@ class GlandSection(PanelSection):
             views.aimCameras(ras)
 
     def update(self) -> None:
-        ui, case, measured = self.ui, self.panel.case, self.panel.measured
+        ui, case = self.ui, self.panel.case
         ui.centerButton.enabled = ui.findButton.enabled = bool(case)
         ui.correctGroup.enabled = bool(case) and self._started()
         ui.centerButton.checked = bool(case) and views.isPlacing(self.case.node("center"))
-        ui.boundaryButton.checked = bool(case) and views.isPlacing(self.case.node("boundary"))
+        ui.boundaryButton.checked = bool(case) and views.isPlacing(self.case.node("boundary"), True)
         ui.undoButton.enabled = bool(self._history)
         ui.clearButton.enabled = bool(len(self._settled.boundary))
-        ui.editorButton.enabled = ui.exportButton.enabled = measured is not None
+        ui.editorButton.enabled = self.panel.current is not None
         ui.hintLabel.text = hint = self._hint()
         ui.hintLabel.visible = bool(hint)
 
     def _hint(self) -> str:
         if not self.panel.case:
             return _("Load a scan, or try a sample.")
-        if self.panel.measured is None and isStale(self.case) and not self.panel.following:
+        if self.panel.current is None and isStale(self.case) and not self.panel.following:
             return _("The image has changed. Click the centre of the prostate again, or turn on Follow.")
         return _("Click in the middle of the prostate, in any view.") if self.ui.centerButton.checked else ""
 
     def _toggle(self, role: str) -> None:
-        if views.isPlacing(self.case.node(role)):
+        if views.isPlacing(self.case.node(role), several=role == "boundary"):
             views.stopPlacing()
         else:
             views.startPlacing(pointsNode(self.case, role), several=role == "boundary")

@@ -1,6 +1,5 @@
 """Step 1: loading or choosing the image, and the method that suits it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import qt
@@ -12,14 +11,12 @@ from ProstateSegmentationLib.doubts import Refusal
 from ProstateSegmentationLib.io.read import SCAN_ENDINGS
 
 from .. import scans, source
-from ..case import Options, SceneCase
+from ..case import SceneCase
 from ..geometry import Node, ijkToWorld
 from ..logic import sample
 from ..points import recordedPoints
 from . import views
 from .section import PanelSection, remember, setting
-
-_METHODS = (("deformable", False), ("aam", False), ("aam", True))  # method and stack, as the box lists them
 
 
 class ImageSection(PanelSection):
@@ -29,7 +26,6 @@ class ImageSection(PanelSection):
         ui.volumeSelector.setMRMLScene(slicer.mrmlScene)
         # The selector also signals while a scene loads, and when its node is deleted.
         ui.volumeSelector.connect("currentNodeChanged(vtkMRMLNode*)", self.panel.lookSoon)
-        self.panel.connect(ui.methodBox, "activated(int)", self._onMethod)
         self.onClick(ui.loadButton, self._askForFile)
         self.onClick(ui.loadFolderButton, self._askForFolder)
         self.onClick(ui.sampleButton, lambda: self.loadSample("volume"))
@@ -117,27 +113,8 @@ class ImageSection(PanelSection):
             lambda scan: self.choose(self.logic.addScan(scan, _("Simulated sample"))),
         )
 
-    def options(self) -> Options:
-        """The case's own choices or, until it has any, those that suit it."""
-        options = self.case.options
-        method = "aam" if scans.isFlat(self.case.volume) or options.stack else options.method or "deformable"
-        stack = options.stack and not scans.isFlat(self.case.volume)
-        own = self.case.chosen and method == (options.method or method)
-        return Options(method, options.model if own else setting(f"model/{method}"), options.preset, stack)
-
     def update(self) -> None:
-        case = self.panel.case
-        self.ui.methodBox.enabled = bool(case) and not scans.isFlat(self.case.volume)
-        if case:
-            options = self.options()
-            self.ui.methodBox.currentIndex = _METHODS.index((options.method, options.stack))
-
-    def _onMethod(self) -> None:
-        method, stack = _METHODS[self.ui.methodBox.currentIndex]
-        options = self.options()
-        model = options.model if method == options.method else setting(f"model/{method}")
-        self.case.options = replace(options, method=method, stack=stack, model=model)
-        self.panel.gland.refitIfStarted()
+        """The selector keeps itself up to date."""
 
     def _askForFile(self) -> None:
         patterns = " ".join(f"*{ending}" for ending in SCAN_ENDINGS)

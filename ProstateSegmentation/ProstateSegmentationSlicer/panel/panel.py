@@ -242,6 +242,7 @@ class Panel:
         if self.case and (volume := self.case.volume):
             changes = ("ModifiedEvent", volume.ImageDataModifiedEvent, volume.TransformModifiedEvent)
             wanted += [(volume, event, self._onImageChanged) for event in changes]
+            wanted.append((self.case.state, "ModifiedEvent", self.resultChanged))
             for node in self.case.nodes(*self.case.clickedRoles):
                 events = (node.PointModifiedEvent, node.PointPositionDefinedEvent, node.PointRemovedEvent)
                 wanted += [(node, event, self.lookSoon) for event in events]

@@ -1,55 +1,61 @@
-"""The figures, the PSA, the table of areas, and saving."""
+"""The figures, what the user types beside them, the table of areas, copying and saving."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import qt
+import slicer
 from slicer.i18n import tr as _
 
+from ProstateSegmentationLib.doubts import Doubt, Refusal
+from ProstateSegmentationLib.io import wording
 from ProstateSegmentationLib.io.raster import ending_of
 from ProstateSegmentationLib.io.write import ENDINGS
+from ProstateSegmentationLib.result import Result
 
 from .. import saving
-from ..attachment import psaOf
-from ..measurements import Measurements
+from ..attachment import labelOf, psaOf
 from .section import PanelSection, remember, setting
-from .words import Notice, typedNumber
+from .words import Notice, noticeOf, typedNumber
 
 
 class ResultSection(PanelSection):
     def setup(self) -> None:
+        ui = self.ui
         self._table = None
-        self.panel.connect(self.ui.psaEdit, "textEdited(QString)", self._onPsa)
-        self.onClick(self.ui.exportButton, self._export)
+        self.panel.connect(ui.psaEdit, "textEdited(QString)", self._onPsa)
+        self.panel.connect(ui.labelEdit, "textEdited(QString)", self._onLabel)
+        self.onClick(ui.copyButton, lambda: self.copy(self._result()))
+        self.onClick(ui.exportButton, lambda: self.save(saving.writer(self.case)))
 
     def applies(self, form: Any) -> bool:
         return self._table is not None
 
+    def caseChanged(self) -> None:
+        self._psa = psa = psaOf(self.case) if self.panel.case else None
+        self.ui.psaEdit.text = "" if psa is None else f"{psa:g}"
+        self.ui.labelEdit.text = labelOf(self.case) if self.panel.case else ""
+
     def scanChanged(self) -> None:
         self.caseChanged()
 
-    def caseChanged(self) -> None:
-        psa = psaOf(self.case) if self.panel.case else None
-        self.ui.psaEdit.text = "" if psa is None else f"{psa:g}"
-        self._psa = psa
-
     def update(self) -> None:
-        ui, measured = self.ui, self.panel.measured
-        ui.resultFrame.visible = measured is not None
-        table = self.case.node("table") if measured else None
+        ui, current = self.ui, self.panel.current
+        ui.resultFrame.visible = ui.copyButton.enabled = ui.exportButton.enabled = current is not None
+        table = self.case.node("table") if current else None
         if table is not self._table:
             self._table = table
             ui.areasTable.setMRMLTableNode(table)
-        if measured is None:
+        if current is None:
             return
-        if psaOf(self.case) != self._psa:  # set from the console
-            self.caseChanged()
-        ui.sizeLabel.text, ui.detailsLabel.text = _size(measured), "\n".join(_details(measured))
-        ui.psaRow.visible = measured.volumeMl is not None
-        density = _("PSA density {value:.3f} ng/mL²")
-        ui.densityLabel.text = (
-            "" if measured.psaDensity is None else density.format(value=measured.psaDensity)
-        )
+        result = current.boxed
+        if (result.psa_ng_ml, labelOf(self.case)) != (self._psa, ui.labelEdit.text.strip()):
+            self.caseChanged()  # set from the console
+        ui.sizeLabel.text, ui.detailsLabel.text = sizeText(result), "\n".join(detailLines(result))
+        ui.psaRow.visible = result.volume_ml is not None
+        density = wording.density_text(result)
+        ui.densityLabel.text = density and _("Density {density}").format(density=density)
 
     def _onPsa(self) -> None:
         self._psa = None
@@ -58,8 +64,31 @@ class ResultSection(PanelSection):
         finally:  # text that is no number must not leave the last density standing
             self.logic.setPsa(self.case.volume, self._psa)
 
-    def _export(self) -> None:
-        write = saving.writer(self.case)  # a stream goes on while the dialog is open
+    def _onLabel(self) -> None:
+        self.logic.setLabel(self.case.volume, self.ui.labelEdit.text)
+
+    def _result(self) -> Result:
+        assert self.panel.current
+        return self.panel.current.boxed
+
+    def copy(self, result: Result) -> None:
+        """Put its lines for the patient's note on the clipboard, and show them."""
+        text = "\n".join(wording.note_lines(result))
+        slicer.app.clipboard().setText(text)
+        self.panel.notice = Notice(_("Copied:\n{text}").format(text=text), calm=True)
+
+    def save(self, write: Callable[[Path], list[Doubt]]) -> None:
+        """Ask for a file. ``write`` holds its own copy of the result, since a stream goes on meanwhile."""
+        if not (path := self._askForPath()):
+            return
+
+        def saved(notes: list[Doubt]) -> None:
+            lines = _("Saved {path}").format(path=path), noticeOf(notes or ()).text
+            self.panel.notice = Notice("\n".join(lines).strip(), calm=not notes)
+
+        self.panel.jobs.start(_("Saving"), lambda _progress: write(path), saved, writes=True)
+
+    def _askForPath(self) -> Path | None:
         kinds: dict[str, list[str]] = {}
         for ending, description in ENDINGS.items():
             kinds.setdefault(description, []).append(f"*{ending}")
@@ -70,38 +99,33 @@ class ResultSection(PanelSection):
         paths, kind = dialog.selectedFiles(), dialog.selectedNameFilter().rpartition(" (")[0]
         dialog.deleteLater()
         if not accepted:
-            return
+            return None
         path = Path(paths[0])
         if not ending_of(path, ENDINGS):
             path = path.with_name(path.name + kinds[kind][0][1:])
             if path.exists():  # the dialog asked only about the name as it was typed
-                self.panel.notice = Notice(
-                    _("{name} exists: choose it by its full name to replace it.").format(name=path.name)
-                )
-                return
+                cause = _("{name} exists").format(name=path.name)
+                raise Refusal("exists", cause, _("choose it by its full name to replace it"))
         remember("exportFolder", path.parent)
-
-        def saved(_nothing: None) -> None:
-            self.panel.notice = Notice(_("Saved {path}").format(path=path), calm=True)
-
-        self.panel.jobs.start(_("Saving"), lambda _progress: write(path), saved, writes=True)
+        return path
 
 
-def _size(measured: Measurements) -> str:
-    if not (measured.volumeMl or measured.areaMm2):
-        return _("No gland")
-    if measured.volumeMl is not None:
-        return _("{value:.1f} mL").format(value=measured.volumeMl)
-    return _("{value:.0f} mm²").format(value=measured.areaMm2)
+def sizeText(result: Result) -> str:
+    """The headline."""
+    if result.volume_ml:
+        return wording.volume_text(result)
+    return wording.with_range(result.area_mm2, None, "mm²") if result.area_mm2 else _("No gland")
 
 
-def _details(measured: Measurements) -> list[str]:
-    lines, sizes = [], " × ".join(f"{mm:.1f}" for mm in measured.diametersMm or ())
-    if measured.ellipsoidVolumeMl is not None:
-        lines.append(_("Width × height × length: {sizes} mm").format(sizes=sizes))
-        lines.append(_("By the ellipsoid formula: {value:.1f} mL").format(value=measured.ellipsoidVolumeMl))
-    elif sizes:
-        lines.append(_("Width × height: {sizes} mm, in one axial plane").format(sizes=sizes))
-    if measured.edited:
+def detailLines(result: Result) -> list[str]:
+    lines = []
+    if result.diameters_mm:
+        names = " × ".join(map(_, result.diameter_names)).capitalize()
+        lines.append(f"{names}: {' × '.join(f'{mm:.1f}' for mm in result.diameters_mm)} mm")
+    if result.ellipsoid_volume_ml is not None:
+        lines.append(_("By the ellipsoid formula: {value:.0f} mL").format(value=result.ellipsoid_volume_ml))
+    elif lines:
+        lines.append(_("In one {plane} plane, so there is no volume.").format(plane=result.plane))
+    if result.edited:
         lines.append(_("Measured with your edits."))
     return lines

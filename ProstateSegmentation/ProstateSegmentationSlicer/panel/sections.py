@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from .calibration import CalibrationSection
+from .check import CheckSection
 from .cine import CineSection
 from .gland import GlandSection
 from .image import ImageSection
@@ -15,6 +16,7 @@ from .training import TrainingSection
 SECTIONS = (
     ("image", ImageSection),
     ("gland", GlandSection),
+    ("check", CheckSection),
     ("results", ResultSection, "Areas.ui"),
     ("cine", CineSection, "Cine.ui"),
     ("calibration", CalibrationSection, "Scale.ui", "Orientation.ui"),

@@ -78,6 +78,10 @@ def stopPlacing() -> None:
         interaction().SetCurrentInteractionMode(interaction().ViewTransform)
 
 
-def isPlacing(markups: Node) -> bool:
-    placing = interaction().GetCurrentInteractionMode() == interaction().Place
-    return bool(markups) and placing and selection().GetActivePlaceNodeID() == markups.GetID()
+def isPlacing(markups: Node, several: bool = False) -> bool:
+    """Whether the next click, or with ``several`` every click, adds a point to the markups."""
+    node = interaction()
+    placing = node.GetCurrentInteractionMode() == node.Place and (
+        not several or node.GetPlaceModePersistence()
+    )
+    return bool(markups and placing and selection().GetActivePlaceNodeID() == markups.GetID())

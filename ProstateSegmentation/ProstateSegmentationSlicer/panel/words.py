@@ -18,6 +18,7 @@ WORDS = {
     Remedy.METHOD_2D: _("choose a 2D Model, in step 1"),
     Remedy.MODEL: _("choose another model file"),
     Remedy.PRESET: _("choose a recommended Model, in step 1"),
+    Remedy.GLAND: _("choose the segments that make up the gland"),
 }
 
 
