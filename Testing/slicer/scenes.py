@@ -91,6 +91,12 @@ def nodes(kind):
     return slicer.util.getNodesByClass(f"vtkMRML{kind}Node")
 
 
+def beyond_the_surface(user, mm=4.0):
+    """World RAS of a point beyond the rightmost vertex of the surface that the panel shows."""
+    points = slicer.util.arrayFromModelPoints(user.node("surface"))
+    return points[points[:, 0].argmax()] + (mm, 0, 0)
+
+
 def just_outside(result, side=0, mm=3.0):
     """World RAS of a point beyond the outline's leftmost (0) or rearmost (1) vertex."""
     vertices = result.surface.vertices

@@ -150,10 +150,8 @@ def test_each_frame_of_a_segmented_sequence_keeps_its_own_correction(user, cine)
 
 
 def test_follow_starts_from_the_click_and_sets_a_corrected_frame_aside(user, cine, monkeypatch):
-    from ProstateSegmentationLib.pipeline import follow as live
-
-    starts, follower = [], live.Follower
-    monkeypatch.setattr(live, "Follower", lambda at, **given: (starts.append(at), follower(at, **given))[1])
+    starts, follower = [], psl.Follower
+    monkeypatch.setattr(psl, "Follower", lambda at, **given: (starts.append(at), follower(at, **given))[1])
     user.choose(cine)
     user.click(center(cine_case()))
     correct(user)
@@ -272,6 +270,16 @@ def test_segmenting_a_sequence_again_replaces_it_unless_it_was_edited(logic, cin
     logic.segmentSequence(cine, center(cine_case()))
     play(0)
     assert second.GetScene() and np.array_equal(mask_of(proxy, cine), edited)
+
+
+def test_a_cines_results_are_named_after_it(logic, cine):
+    play(3)
+    assert logic.segment(cine, center(cine_case())).segmentation.GetName() == "Sweep prostate"
+    (browser,), (sequence,) = nodes("SequenceBrowser"), nodes("Sequence")
+    sequence.SetName("Recording")
+    browser.SetOverwriteProxyName(sequence, True)  # as in a sequence that Slicer has loaded
+    play(1)
+    assert logic.segmentSequence(cine, center(cine_case())).GetName() == "Recording prostate frames"
 
 
 def test_an_image_that_is_no_sequence_is_refused(logic):

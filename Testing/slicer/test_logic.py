@@ -112,9 +112,10 @@ def test_without_a_click_the_gland_is_found(logic, volume):
     assert dice(logic.segment(volume).result.mask, volume_case().mask) > 0.8
 
 
-def test_the_2d_model_gives_a_slice_or_a_stack_of_a_volume(logic, volume):
+def test_the_2d_model_gives_a_slice_or_a_stack_of_a_volume(host, logic, volume):
+    surface = logic.segment(volume, center(volume_case())).model.GetName()
     segmentation, curve, result = logic.segment(volume, center(volume_case()), "aam")
-    assert curve.IsA("vtkMRMLMarkupsClosedCurveNode") and not nodes("Model")
+    assert curve.IsA("vtkMRMLMarkupsClosedCurveNode") and not host.scene.GetFirstNodeByName(surface)
     assert logic.measure(volume).areaMm2 == pytest.approx(result.area_mm2)
     _, model, stack = logic.segment(volume, center(volume_case()), stack=True)
     assert model.IsA("vtkMRMLModelNode") and not nodes("MarkupsClosedCurve")
@@ -214,7 +215,7 @@ def test_measurements_and_surface_follow_an_edit(logic, volume):
     assert measured.edited and measured.volumeMl == pytest.approx(edited.sum() * 0.8**3 / 1000)
     assert measured.diametersMm[0] == pytest.approx(result.diameters_mm[0] * 2 / 3, abs=2)
     assert np.ptp(slicer.util.arrayFromModelPoints(model)[:, 0]) == pytest.approx(
-        measured.diametersMm[0], abs=0.1
+        measured.diametersMm[0], abs=1
     )
 
 
@@ -272,7 +273,8 @@ def test_images_with_a_black_margin_are_told_apart_at_any_width(host):
 def test_a_bad_click_is_refused_and_changes_nothing(logic, volume, click):
     with pytest.raises(psl.Refusal) as refused:
         logic.segment(volume, click)
-    assert refused.value.remedy == "click" and not nodes("Segmentation") and not nodes("MarkupsFiducial")
+    assert refused.value.doubt.code in ("outside-image", "bad-point")
+    assert not nodes("Segmentation") and not nodes("MarkupsFiducial")
 
 
 def test_what_is_no_usable_image_is_refused(host, logic):

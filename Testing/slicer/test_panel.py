@@ -2,7 +2,6 @@
 
 import json
 import logging
-import threading
 
 import numpy as np
 import pytest
@@ -11,21 +10,8 @@ import slicer
 
 import ProstateSegmentationLib as psl
 from Testing.slicer import scenes
-from Testing.slicer.scenes import center, frame_case, mask_of, nodes, volume_case
+from Testing.slicer.scenes import beyond_the_surface, center, frame_case, mask_of, nodes, volume_case
 from Testing.slicer.user import User
-
-
-@pytest.fixture
-def segmented(user, logic):
-    """Patient A's volume, after the click."""
-    volume = user.choose(logic.addScan(volume_case().scan, "Patient A"))
-    user.click(center(volume_case()))
-    return volume
-
-
-def beyond_the_surface(user, mm=4.0):
-    points = slicer.util.arrayFromModelPoints(user.node("surface"))
-    return points[points[:, 0].argmax()] + (mm, 0, 0)
 
 
 def test_load_and_one_click_give_a_volume(user, tmp_path):
@@ -46,16 +32,38 @@ def test_the_sample_is_segmented_without_a_click(user):
 
 def test_a_frame_gets_the_2d_model(user, logic):
     user.choose(logic.addScan(frame_case().scan))
-    assert user.ui.methodBox.currentText.startswith("2D") and not user.ui.methodBox.enabled
+    assert user.ui.methodBox.currentText.startswith("2D") and user.ui.methodBox.count == 2
     user.click(center(frame_case()))
     assert user.reads("sizeLabel").endswith("mm²") and not user.ui.psaRow.visible
 
 
-def test_changing_the_method_fits_again(user, segmented):
-    user.pick("methodBox", 1)
-    assert user.reads("sizeLabel").endswith("mm²")
-    user.pick("methodBox", 2)
-    assert user.reads("sizeLabel").endswith("mL")
+def test_each_model_in_the_box_is_the_one_that_it_names(user, segmented):
+    expected = {
+        "2D, learned shape model": ("aam", "default", False),
+        "Each slice, cut from the 3D fit": ("deformable", "default", True),
+        "3D, Zhan and Shen": ("deformable", "paper", False),
+        "2D, Ghose": ("aam", "paper", False),
+        "Each slice, Ghose": ("aam", "paper", True),
+        "3D, with learned cues": ("deformable", "default", False),
+    }
+    for row, (name, wanted) in zip((1, 2, 3, 4, 5, 0), expected.items(), strict=True):
+        user.pick("methodBox", row)
+        result = user.panel.current.boxed
+        assert user.ui.methodBox.currentText.startswith(name)
+        assert (result.method, result.preset, result.stack) == wanted
+        assert ("mm²" in user.reads("sizeLabel")) == name.startswith("2D")
+
+
+def test_the_plane_of_a_picture_can_be_overruled(user, logic):
+    user.choose(logic.addScan(frame_case().scan))
+    user.click(center(frame_case()))
+    assert user.reads("detailsLabel").startswith("Width × height") and user.node("width")
+    user.pick("planeBox", 2)
+    assert user.reads("detailsLabel").startswith("Length × height") and "sagittal" in user.reads(
+        "detailsLabel"
+    )
+    lengths = [user.node(role).GetLineLengthWorld() for role in ("length", "height")]
+    assert not user.node("width") and lengths == pytest.approx(user.panel.measured.diametersMm)
 
 
 def test_new_outlines_do_not_take_the_clicks_meant_for_boundary_points(user, segmented):
@@ -98,22 +106,22 @@ def test_a_new_centre_takes_the_place_of_the_old(user, segmented):
 
 
 def test_edits_in_segment_editor_are_measured_and_never_silently_overwritten(host, user, segmented):
-    fitted, point, segmentation = user.size, beyond_the_surface(user), user.node("segmentation")
+    fitted, segmentation = user.size, user.node("segmentation")
     user.press("editorButton")
     assert host.selected_module == "SegmentEditor"
     assert (host.editor.segmentation, host.editor.source) == (segmentation, segmented)
     assert host.editor.segment_id == "Prostate"
     edited = scenes.erase_a_side(segmentation, segmented, user.settle)
     user.settle()
-    assert user.size == pytest.approx(edited.sum() * 0.8**3 / 1000, abs=0.06)
+    assert user.size == pytest.approx(edited.sum() * 0.8**3 / 1000)
 
     host.open_panel()
-    user.press("boundaryButton")
-    user.click(point)
+    user.press("centerButton")
+    user.click(center(volume_case()) + 1)
     assert "edited" in user.reads("noticeLabel") and np.array_equal(mask_of(segmentation, segmented), edited)
     user.press("remedyButton")
     (kept,) = set(nodes("Segmentation")) - {segmentation}
-    assert user.size > fitted and kept.GetName() in user.reads("noticeLabel")
+    assert user.size == pytest.approx(fitted, rel=0.05) and kept.GetName() in user.reads("noticeLabel")
     assert np.array_equal(mask_of(kept, segmented), edited)
 
 
@@ -121,7 +129,7 @@ def test_edits_in_segment_editor_are_measured_and_never_silently_overwritten(hos
 def test_psa_density_comes_from_a_typed_number_or_not_at_all(user, segmented, typed, psa):
     user.type("psaEdit", typed)
     if psa:
-        assert float(user.reads("densityLabel").split()[2]) == pytest.approx(psa / user.size, abs=0.002)
+        assert float(user.reads("densityLabel").split()[1]) == pytest.approx(psa / user.size, abs=0.002)
     else:
         assert user.reads("densityLabel") == "" and typed in user.reads("noticeLabel")
 
@@ -148,6 +156,7 @@ def test_nothing_of_one_patient_is_carried_over_to_another(user, logic, segmente
 def test_nothing_is_carried_to_the_next_patient_in_the_same_node(user, segmented, follow):
     user.type("psaEdit", "7")
     user.type("patientEdit", "A")
+    user.type("labelEdit", "A")
     user.press("boundaryButton")
     user.click(beyond_the_surface(user))
     user.press("boundaryButton")
@@ -160,7 +169,8 @@ def test_nothing_is_carried_to_the_next_patient_in_the_same_node(user, segmented
     next_patient = np.roll(volume_case().scan.pixels, 3, axis=2)
     slicer.util.updateVolumeFromArray(segmented, next_patient)
     user.settle()
-    assert user.ui.psaEdit.text == user.ui.patientEdit.text == "" and not user.ui.undoButton.enabled
+    assert user.ui.psaEdit.text == user.ui.patientEdit.text == user.ui.labelEdit.text == ""
+    assert not user.ui.undoButton.enabled
     assert not user.node("boundary").GetNumberOfControlPoints() and not earlier.GetDisplayVisibility()
     if not follow:
         assert user.size is None and not user.node("surface").GetDisplayVisibility()
@@ -250,12 +260,6 @@ def test_a_refusal_is_a_plain_notice_with_its_remedy(user, logic):
     assert user.size and user.reads("noticeLabel") is None
 
 
-def test_a_remedy_names_a_control_and_not_an_option_of_the_command(user, segmented, tmp_path):
-    user.pick("methodBox", 1)
-    user.press("exportButton", tmp_path / "gland.stl")
-    assert user.reads("noticeLabel").endswith("STL. Choose another Model, in step 1.")
-
-
 def test_a_damaged_file_is_a_notice(user, tmp_path):
     (tmp_path / "scan.nrrd").write_bytes(b"NRRD0004\nnot")
     user.press("loadButton", tmp_path / "scan.nrrd")
@@ -268,20 +272,6 @@ def test_a_fault_in_the_code_is_logged_and_shown_without_a_traceback(user, segme
     monkeypatch.setattr(psl, "segment", lambda *_, **__: 1 / 0, raising=False)
     user.press("findButton")
     assert logged and user.reads("noticeLabel").startswith("Something went wrong") and user.size
-
-
-@pytest.fixture
-def slow_fit(monkeypatch):
-    """A fit that ends only once the event is set."""
-    release, segment = threading.Event(), psl.segment
-
-    def slow(*arguments, **options):
-        release.wait(60)
-        return segment(*arguments, **options)
-
-    monkeypatch.setattr(psl, "segment", slow)
-    yield release
-    release.set()
 
 
 @pytest.mark.parametrize("interruption", ["cancel", "another image", "closing the scene"])
@@ -332,6 +322,20 @@ def test_a_fit_is_not_shown_on_an_image_that_came_while_it_ran(host, user, logic
     slow_fit.set()
     user.settle()
     assert not nodes("Segmentation")
+
+
+def test_the_psa_and_the_label_reach_the_files_and_the_note(user, segmented, tmp_path):
+    user.type("psaEdit", "6,5")
+    user.type("labelEdit", "Visit 2 ")
+    user.press("exportButton", tmp_path / "gland.json")
+    saved, measured = json.loads((tmp_path / "gland.json").read_text()), user.panel.measured
+    assert saved["psa_ng_ml"] == 6.5 and saved["psa_density"] == pytest.approx(6.5 / user.size, abs=1e-3)
+    assert saved["volume_range_ml"] == pytest.approx(measured.volumeRangeMl, abs=0.06)
+    assert "Visit 2" in saved.values()
+    user.press("copyButton")
+    note = slicer.app.clipboard().text()
+    assert user.reads("sizeLabel") in note and "PSA 6.5" in note and "Visit" not in note
+    assert user.reads("densityLabel").removeprefix("Density ") in note and len(note.splitlines()) == 3
 
 
 def test_a_file_that_is_no_model_is_not_taken(user, segmented, tmp_path):

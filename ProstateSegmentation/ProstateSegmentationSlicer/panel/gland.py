@@ -33,7 +33,8 @@ class GlandSection(PanelSection):
         self.onClick(ui.undoButton, self._undo)
         self.onClick(ui.clearButton, lambda: writePoints(self.case, Points.of(readPoints(self.case).center)))
         self.onClick(ui.editorButton, self._openEditor)
-        self.offer(Remedy.CLICK, _("Click the centre"), self.placeCenter)
+        for key in (Remedy.CLICK, "outside-image"):
+            self.offer(key, _("Click the centre"), self.placeCenter)
         self.offer("edited", _("Fit again, and keep a copy of my edits"), self._refitOverEdits)
         self.caseChanged()
 

@@ -22,9 +22,7 @@ class Method(NamedTuple):
 _METHODS = (
     Method(
         _("3D, with learned cues (recommended)"),
-        _(
-            "The whole gland, by Zhan and Shen's search. Learned cues replace their texture and edges."
-        ),
+        _("The whole gland, by Zhan and Shen's search. Learned cues replace their texture and edges."),
         "deformable",
     ),
     Method(

@@ -35,4 +35,5 @@ def buildPanel(forms: Path) -> Panel:
         ("orientation", "Set the orientation", panel.calibration.askForOrientation),
     ):
         panel.remedies.setdefault(remedy, (text, action))
+    panel.ui.paperCheck = type("", (), {"checked": False})  # TRANSITIONAL
     return panel

@@ -21,6 +21,9 @@ WORDS = {
     Remedy.GLAND: _("choose the segments that make up the gland"),
 }
 
+# The library's own speaks to someone who has typed coordinates.
+_OUTSIDE = Doubt("outside-image", _("That point is outside the image"), _("place it inside"))
+
 
 class Notice(NamedTuple):
     """A ``calm`` one is news, and not a warning. Its button is what a section offers for one of ``keys``."""
@@ -32,7 +35,7 @@ class Notice(NamedTuple):
 
 def noticeOf(doubts: Iterable[Doubt], calm: bool = False) -> Notice:
     """One line for each, with the button of the first that has one."""
-    doubts = list(doubts)
+    doubts = [_OUTSIDE if doubt.code == _OUTSIDE.code else doubt for doubt in doubts]
     keys = tuple(key for doubt in doubts for key in (doubt.code, doubt.remedy))
     return Notice("\n".join(doubt.worded(WORDS) for doubt in doubts), keys, calm)
 
