@@ -67,8 +67,7 @@ def _drawUnsure(case: SceneCase, result: Result, toLocal: Array) -> None:
     """A patch on the surface or, in 2D, a ribbon across the picture. Slice views show where they cut it."""
     (vertices, triangles), unsure, model = result.surface, result.unsure, case.node("unsure")
     if unsure is None or not unsure.any():
-        if model and model.GetPolyData().GetNumberOfCells():
-            model.SetAndObservePolyData(vtkPolyData())
+        case.remove("unsure")
         return
     if not model:
         model = case.add("unsure", "vtkMRMLModelNode", case.named(_("unsure boundary")))

@@ -10,15 +10,12 @@ import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from ProstateSegmentationLib.arrays import Array, bounding_box, homogeneous
+from ProstateSegmentationLib.structures import PROSTATE, Term
 
 from .geometry import Node, matrixFrom, vtkMatrix
 
 SEGMENT_ID = "Prostate"
-COLOR = (230 / 255, 158 / 255, 140 / 255)  # the prostate's in Slicer's terminology
-_TERMINOLOGY = (
-    "Segmentation category and type - 3D Slicer General Anatomy list~SCT^123037004^Anatomical Structure"
-    "~SCT^41216001^Prostate~^^~Anatomic codes - DICOM master list~^^~^^"
-)
+COLOR = tuple(level / 255 for level in PROSTATE.colour)
 _BINARY = "Binary labelmap"
 
 
@@ -78,9 +75,9 @@ class Labelmap:
         return vtk_to_numpy(image.GetPointData().GetScalars()).reshape(shape)
 
 
-def readLabelmap(segmentationNode: Node) -> Labelmap | None:
+def readLabelmap(segmentationNode: Node, segmentId: str = SEGMENT_ID) -> Labelmap | None:
     """The segment as it is now; None if it, or its node, has been deleted."""
-    segment = segmentationNode.GetSegmentation().GetSegment(SEGMENT_ID) if segmentationNode else None
+    segment = segmentationNode.GetSegmentation().GetSegment(segmentId) if segmentationNode else None
     if not segment:
         return None
     if not segment.GetRepresentation(_BINARY):
@@ -93,24 +90,26 @@ def readLabelmap(segmentationNode: Node) -> Labelmap | None:
     return Labelmap.cut((labels == segment.GetLabelValue()).view(np.uint8), grid, image.GetExtent()[::2])
 
 
-def writeLabelmap(segmentationNode: Node, labelmap: Labelmap) -> None:
-    """Replace the prostate, and leave the user's other segments as they are."""
+def writeLabelmap(
+    segmentationNode: Node, labelmap: Labelmap, segmentId: str = SEGMENT_ID, term: Term = PROSTATE
+) -> None:
+    """Replace that segment, and leave the user's other segments as they are."""
     segmentation = segmentationNode.GetSegmentation()
     if segmentation.GetSourceRepresentationName() != _BINARY:
         segmentationNode.SetSourceRepresentationToBinaryLabelmap()
-    if not segmentation.GetSegment(SEGMENT_ID):
+    if not segmentation.GetSegment(segmentId):
         segment = slicer.vtkSegment()
-        segment.SetName(SEGMENT_ID)
-        segment.SetColor(COLOR)
-        segment.SetTerminology(_TERMINOLOGY)
+        segment.SetName(segmentId)
+        segment.SetColor([level / 255 for level in term.colour])
+        segment.SetTerminology(term.slicer_entry)
         segment.AddRepresentation(_BINARY, slicer.vtkOrientedImageData())
-        segmentation.AddSegment(segment, SEGMENT_ID)
-    if segmentation.IsSharedBinaryLabelmap(SEGMENT_ID):
-        segmentation.SeparateSegmentLabelmap(SEGMENT_ID)
+        segmentation.AddSegment(segment, segmentId)
+    if segmentation.IsSharedBinaryLabelmap(segmentId):
+        segmentation.SeparateSegmentLabelmap(segmentId)
     if not labelmap.mask.size:  # Slicer takes no image without voxels
         labelmap = Labelmap(np.zeros((1, 1, 1), np.uint8), labelmap.corner, labelmap.grid)
     logic = slicer.vtkSlicerSegmentationsModuleLogic
-    if not logic.SetBinaryLabelmapToSegment(labelmap.image(), segmentationNode, SEGMENT_ID):
+    if not logic.SetBinaryLabelmapToSegment(labelmap.image(), segmentationNode, segmentId):
         raise RuntimeError("Slicer did not take the labelmap")
 
 

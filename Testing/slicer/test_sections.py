@@ -88,13 +88,13 @@ def test_a_stored_doubt_keeps_its_code_and_so_its_button(host, user, logic, tmp_
     ("sentence", "remedy"),
     [
         (
-            "The probe is not where the header says, so the scan was reoriented as SLP; if that is wrong, give "
-            "its axes with --orientation.",
+            "The probe is not where the header says, so the scan was reoriented as SLP; if that is wrong, "
+            "give its axes with --orientation.",
             Remedy.ORIENTATION,
         ),
         (
-            "A gland of 310 mL is very unusual, so the pixel size may be wrong: check it, or give another with "
-            "--spacing.",
+            "A gland of 310 mL is very unusual, so the pixel size may be wrong: check it, or give another "
+            "with --spacing.",
             Remedy.SPACING,
         ),
         ("No prostate was found with certainty: click its centre.", ""),

@@ -57,7 +57,7 @@ class CheckSection(PanelSection):
         """With no place worth a check, the user may still click wherever the outline is wrong."""
         if (placeIjk := self._placeIjk()) is not None:
             drawing.drawRing(self.case, placeIjk)
-            views.sliceThrough(ijkToWorld(self.case.volume, placeIjk)[0])
+            views.sliceThrough(ijkToWorld(self.case.volume, [placeIjk])[0])
         views.startPlacing(pointsNode(self.case, "boundary"), several=placeIjk is None)
 
     def _confirm(self) -> None:

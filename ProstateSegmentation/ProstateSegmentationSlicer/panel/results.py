@@ -1,6 +1,6 @@
 """The figures, what the user types beside them, the table of areas, copying and saving."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.doubts import Doubt, Refusal
 from ProstateSegmentationLib.io import wording
+from ProstateSegmentationLib.io.outputs import ENDINGS
 from ProstateSegmentationLib.io.raster import ending_of
-from ProstateSegmentationLib.io.write import ENDINGS
 from ProstateSegmentationLib.result import Result
 
 from .. import saving
@@ -27,7 +27,7 @@ class ResultSection(PanelSection):
         self.panel.connect(ui.psaEdit, "textEdited(QString)", self._onPsa)
         self.panel.connect(ui.labelEdit, "textEdited(QString)", self._onLabel)
         self.onClick(ui.copyButton, lambda: self.copy(self._result()))
-        self.onClick(ui.exportButton, lambda: self.save(saving.writer(self.case)))
+        self.onClick(ui.exportButton, self.save)
 
     def applies(self, form: Any) -> bool:
         return self._table is not None
@@ -77,9 +77,12 @@ class ResultSection(PanelSection):
         slicer.app.clipboard().setText(text)
         self.panel.notice = Notice(_("Copied:\n{text}").format(text=text), calm=True)
 
-    def save(self, write: Callable[[Path], list[Doubt]]) -> None:
-        """Ask for a file. ``write`` holds its own copy of the result, since a stream goes on meanwhile."""
-        if not (path := self._askForPath()):
+    def save(
+        self, endings: Iterable[str] = ENDINGS, write: Callable[[Path], list[Doubt]] | None = None
+    ) -> None:
+        """Ask for a file with one of these endings, and write the case's result or what ``write`` holds."""
+        write = write or saving.writer(self.case)  # now, since a stream goes on while the dialog is open
+        if not (path := self._askForPath(endings)):
             return
 
         def saved(notes: list[Doubt]) -> None:
@@ -88,10 +91,10 @@ class ResultSection(PanelSection):
 
         self.panel.jobs.start(_("Saving"), lambda _progress: write(path), saved, writes=True)
 
-    def _askForPath(self) -> Path | None:
+    def _askForPath(self, endings: Iterable[str]) -> Path | None:
         kinds: dict[str, list[str]] = {}
-        for ending, description in ENDINGS.items():
-            kinds.setdefault(description, []).append(f"*{ending}")
+        for ending in endings:
+            kinds.setdefault(ENDINGS[ending], []).append(f"*{ending}")
         filters = ";;".join(f"{kind} ({' '.join(patterns)})" for kind, patterns in kinds.items())
         dialog = qt.QFileDialog(self.panel.form, _("Save the result"), setting("exportFolder") or "", filters)
         dialog.acceptMode = qt.QFileDialog.AcceptSave
