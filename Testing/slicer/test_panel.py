@@ -9,6 +9,7 @@ import SimpleITK as sitk
 import slicer
 
 import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.io import report
 from Testing.slicer import scenes
 from Testing.slicer.scenes import beyond_the_surface, center, frame_case, mask_of, nodes, volume_case
 from Testing.slicer.user import User
@@ -324,14 +325,19 @@ def test_a_fit_is_not_shown_on_an_image_that_came_while_it_ran(host, user, logic
     assert not nodes("Segmentation")
 
 
-def test_the_psa_and_the_label_reach_the_files_and_the_note(user, segmented, tmp_path):
+def test_the_psa_and_the_label_reach_the_files_and_the_note(user, segmented, tmp_path, monkeypatch):
     user.type("psaEdit", "6,5")
     user.type("labelEdit", "Visit 2 ")
     user.press("exportButton", tmp_path / "gland.json")
     saved, measured = json.loads((tmp_path / "gland.json").read_text()), user.panel.measured
     assert saved["psa_ng_ml"] == 6.5 and saved["psa_density"] == pytest.approx(6.5 / user.size, abs=1e-3)
     assert saved["volume_range_ml"] == pytest.approx(measured.volumeRangeMl, abs=0.06)
-    assert "Visit 2" in saved.values()
+    reports = []
+    monkeypatch.setattr(
+        report, "write_report", lambda *given: (reports.append(given), given[2].write_text("-"))
+    )
+    user.press("exportButton", tmp_path / "gland.pdf")
+    assert reports[0][0].psa_ng_ml == 6.5 and reports[0][3] == "Visit 2"
     user.press("copyButton")
     note = slicer.app.clipboard().text()
     assert user.reads("sizeLabel") in note and "PSA 6.5" in note and "Visit" not in note

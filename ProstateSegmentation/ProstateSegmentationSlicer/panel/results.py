@@ -10,8 +10,8 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.doubts import Doubt, Refusal
 from ProstateSegmentationLib.io import wording
-from ProstateSegmentationLib.io.outputs import ENDINGS
 from ProstateSegmentationLib.io.raster import ending_of
+from ProstateSegmentationLib.io.write import ENDINGS
 from ProstateSegmentationLib.result import Result
 
 from .. import saving
