@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..options import METHODS, PRESETS
 
-_TAKING_NUMBERS = ("--lps", "--ras", "--ijk", "--boundary", "--spacing")
+_TAKING_NUMBERS = ("--lps", "--ras", "--ijk", "--boundary", "--spacing", "--urethra", "--margin")
 _NUMBER = re.compile(r"(,?[-+]?([\d.]+(e[-+]?\d+)?|nan|inf)(?![\d.]))+,?", re.IGNORECASE)
 
 
@@ -32,13 +32,13 @@ def add_model(parser: argparse._ActionsContainer) -> None:
 
 
 def add_scan_options(parser: argparse.ArgumentParser) -> None:
-    """--spacing and --orientation, as ``read_scan`` takes them."""
+    """--spacing, --slice-step and --orientation, as ``read_scan`` takes them."""
     parser.add_argument(
         "--spacing", type=numbers, metavar="X Y [Z]", help="the pixel size in mm, in place of the file's"
     )
     parser.add_argument(
         "--slice-step",
-        type=float,
+        type=amount,
         metavar="MM",
         help="the frames are parallel slices this far apart: a volume",
     )
@@ -56,22 +56,34 @@ def positive_int(text: str) -> int:
     return int(text)
 
 
+def amount(text: str) -> float:
+    """An argument type: one number that is not negative."""
+    return _numbers(text, (1,), "a number from 0 up, with a decimal point", 0)[0]
+
+
+def distances(text: str) -> tuple[float, ...]:
+    """An argument type: one or two numbers that are not negative."""
+    return _numbers(text, (1, 2), "one or two numbers from 0 up, with decimal points", 0)
+
+
 def numbers(text: str) -> tuple[float, ...]:
     """An argument type: two or three numbers."""
+    return _numbers(text, (2, 3), "two or three numbers, with decimal points and spaces between them")
+
+
+def _numbers(text: str, counts: tuple[int, ...], needed: str, least: float = -math.inf) -> tuple[float, ...]:
     separators = r"[\s,]+" if "." in text else r",?\s+"  # without a point, 0,3 may be a decimal comma
     try:
         values = tuple(map(float, re.split(separators, text.strip())))
     except ValueError:
         values = ()
-    if len(values) not in (2, 3) or not all(map(math.isfinite, values)):
-        raise argparse.ArgumentTypeError(
-            f"needs two or three numbers, with decimal points and spaces between them, not {text!r}"
-        )
+    if len(values) not in counts or not all(math.isfinite(value) and value >= least for value in values):
+        raise argparse.ArgumentTypeError(f"needs {needed}, not {text!r}")
     return values
 
 
 def with_numbers_joined(argv: Sequence[str]) -> list[str]:
-    """The arguments, with each option that takes two or three numbers joined to them.
+    """The arguments, with each option that takes several numbers joined to them.
 
     Given a varying count, argparse would take a file name after them for one, and -1e-05 for an option.
     """

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from .segment import print_summary
+from .figures import print_summary
 from .simulate import FIRST_UNSEEN_SEED
 
 _SPACING_MM = (0.5, 0.5, 0.5)  # fine enough to look like ultrasound, and simulated in about a second

@@ -8,16 +8,19 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import NoReturn
 
 from .. import __version__
 from ..doubts import Refusal
+from . import batch, demo, evaluate, segment, simulate, train, volume
 from .arguments import with_numbers_joined
 from .quiet import quiet_libraries
 from .words import WORDS
 
-COMMANDS = ("demo", "segment", "train", "evaluate", "batch", "simulate")
+COMMANDS = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (demo, segment, volume, train, evaluate, batch, simulate)
+}
 _REFUSED, _INTERRUPTED = 2, 130
 
 
@@ -53,8 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = import_module(f"{__package__}.{name}")
+    for name, module in COMMANDS.items():
         summary = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         module.add_arguments(command)

@@ -29,18 +29,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """The list of cases is written last, so it never names a file that is not there."""
+    from ..io.outputs import check_outputs
     from ..io.table import write_csv
-    from ..io.write import check_outputs, write_labelled
+    from ..io.write import write_labelled
     from ..simulation import simulate_volume
 
     table = args.output / "cases.csv"
     if args.seed < 0:
-        raise Refusal("A seed cannot be negative: give --seed a whole number from 0.")
+        raise Refusal("bad-option", "A seed cannot be negative", "give --seed a whole number from 0")
     check_outputs([table], [])
     lines = table.read_text(encoding="utf-8-sig", errors="replace").splitlines() if table.is_file() else []
     rows = {row.get("case") or "": row for row in csv.DictReader(lines)}  # earlier cases stay listed
     if not all(name.startswith(_PREFIX) for name in rows):
-        raise Refusal(f"{table} lists other cases, and is never replaced: choose another folder.")
+        raise Refusal(
+            "not-a-result", f"{table} lists other cases, and is never replaced", "choose another folder"
+        )
     for seed in range(args.seed, args.seed + args.n):
         name = f"{_PREFIX}{seed}"
         image, label = f"images/{name}.nrrd", f"labels/{name}.nrrd"

@@ -23,7 +23,7 @@ _CENTIMETRES, _PLANE, _TISSUE = 3, 1, 1  # an ultrasound region's codes
 _NO_IDENTITY = Doubt(
     "no-identity",
     "The scan names no patient, so the DICOM files name none",
-    "give the patient's ID when saving, or assign the patient on import",
+    "give the patient's ID and name, or assign the patient on import",
 )
 
 

@@ -38,6 +38,7 @@ FORMATS = {
     ".csv": Format.CSV,
     **dict.fromkeys((".pdf", "report.png", ".jpg"), Format.REPORT),
 }
+ENDINGS = {ending: form.value for ending, form in FORMATS.items()}
 _UNSUITED = {
     Format.SEGMENTATION: (("cine",), "A .seg.nrrd would take a cine's frames for slices"),
     Format.LABEL_PICTURE: (("volume", "cine"), "A PNG labelmap holds one plane, not a {}"),

@@ -26,13 +26,21 @@ _VIEWS = (
 )
 
 
-class Panel(NamedTuple):
+class PlanePicture(NamedTuple):
     """A square picture, its side in mm, and the patient's directions at its left, right, top and bottom."""
 
     title: str
     picture: Image.Image
     side_mm: float
     letters: str
+    center_lps: Array
+    across_down: Array
+
+    def place(self, points_lps: Array) -> tuple[Array, Array]:
+        """The (n, 2) pixels over which the points lie, and how many mm each is from the plane."""
+        offsets, side = points_lps - self.center_lps, self.picture.width
+        pixels = offsets @ self.across_down.T * side / self.side_mm + (side - 1) / 2
+        return pixels, offsets @ np.cross(*self.across_down)
 
 
 class _Plane(NamedTuple):
@@ -49,25 +57,38 @@ class _Cut(NamedTuple):
     insides: list[Array]  # 0.5 on each outline
 
 
-def outlined_panels(scan: Scan, outlines: Sequence[Outline], to_patient: Array, side: int) -> list[Panel]:
+def outlined_panels(
+    scan: Scan, outlines: Sequence[Outline], to_patient: Array, side: int, through_lps: Array | None = None
+) -> list[PlanePicture]:
     """Three planes of a volume, three frames of a cine, or the one plane that the first mask lies in.
 
-    They pass through the middle of the first mask, which is drawn on top. If it is empty there are none.
+    They pass through that point, or else the middle of the first mask. That mask is drawn on top, and if it
+    is empty there are no pictures.
     """
     mask = _solid(outlines[0][0])
-    return _panels(scan, outlines, _planes(scan, mask, to_patient), side) if mask.any() else []
+    if not mask.any():
+        return []
+    planes = _planes(scan, mask, to_patient)
+    if through_lps is not None:
+        aside = through_lps - scan.lps(_corners(mask)).mean(axis=0)
+        planes = [
+            each._replace(shift_lps=aside - each.across_down @ aside @ each.across_down) for each in planes
+        ]
+    return _panels(scan, outlines, planes, side)
 
 
-def axial_panels(scan: Scan, outline: Outline, to_patient: Array, side: int, count: int) -> list[Panel]:
-    """Evenly spread planes of a volume's gland, from base to apex, titled by their depth below the base."""
+def axial_panels(
+    scan: Scan, outline: Outline, to_patient: Array, side: int, count: int
+) -> list[PlanePicture]:
+    """Evenly spread planes of a volume's gland, from apex to base, titled by their distance from the apex."""
     superior = to_patient[2]
     coarse = np.argwhere(outline[0][:, ::2, ::2])[:, ::-1] * [2, 2, 1]
     if not len(coarse):
         return []
     heights_mm = scan.lps(coarse) @ superior
-    base_mm = heights_mm.max() - scan.lps(_corners(outline[0])).mean(axis=0) @ superior
+    apex_mm = heights_mm.min() - scan.lps(_corners(outline[0])).mean(axis=0) @ superior
     planes = [
-        _Plane(f"{depth_mm:.0f} mm", slice(None), to_patient[:2], "    ", (base_mm - depth_mm) * superior)
+        _Plane(f"{depth_mm:.0f} mm", slice(None), to_patient[:2], "    ", (apex_mm + depth_mm) * superior)
         for depth_mm in np.ptp(heights_mm) * (np.arange(count) + 0.5) / count
     ]
     return _panels(scan, [outline], planes, side)
@@ -77,7 +98,7 @@ def _solid(array: Array) -> Array:
     return array.reshape(-1, *array.shape[-2:])
 
 
-def _panels(scan: Scan, outlines: Sequence[Outline], planes: list[_Plane], side: int) -> list[Panel]:
+def _panels(scan: Scan, outlines: Sequence[Outline], planes: list[_Plane], side: int) -> list[PlanePicture]:
     """All at one scale and in one grey window, so that they can be compared."""
     masks = [_solid(mask) for mask, _ in outlines]
     boxes = {
@@ -104,8 +125,15 @@ def _panels(scan: Scan, outlines: Sequence[Outline], planes: list[_Plane], side:
     window = np.percentile(echoes, [0.5, 99.8]) if echoes.size else np.zeros(2)
     colours = [colour for _, colour in outlines]
     return [
-        Panel(plane.title, _picture(cut, window, colours, side), 2 * reach_mm, plane.letters)
-        for cut, plane in zip(cuts, planes, strict=True)
+        PlanePicture(
+            plane.title,
+            _picture(cut, window, colours, side),
+            2 * reach_mm,
+            plane.letters,
+            center,
+            plane.across_down,
+        )
+        for cut, plane, center in zip(cuts, planes, centers, strict=True)
     ]
 
 

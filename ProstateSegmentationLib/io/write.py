@@ -17,7 +17,16 @@ from ..structures import MARGIN, structures_of
 from . import label_file, measurements, stl_file
 from .atomic import flush, scratch_folder, writing
 from .earlier import check_companion, check_replaceable
-from .outputs import FORMATS, LABELMAP_ENDINGS, Format, check_formats, check_outputs, is_input, output_ending
+from .outputs import (
+    ENDINGS,
+    FORMATS,
+    LABELMAP_ENDINGS,
+    Format,
+    check_formats,
+    check_outputs,
+    is_input,
+    output_ending,
+)
 
 __all__ = [
     "ENDINGS",
@@ -29,7 +38,6 @@ __all__ = [
     "write_result",
 ]
 
-ENDINGS = {ending: form.value for ending, form in FORMATS.items()}
 _WITH_STRUCTURES = (Format.SEGMENTATION, Format.DICOM_SEG, Format.RTSTRUCT)
 _GLAND_ALONE = (Format.LABELMAP, Format.LABEL_PICTURE, Format.SURFACE)
 _OFF_GRID = (Format.SURFACE, Format.JSON, Format.CSV, Format.REPORT)

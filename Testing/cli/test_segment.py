@@ -1,8 +1,10 @@
 """prostate-seg segment: clicks in each frame, each kind of scan, and its outputs."""
 
+import csv
 import json
 
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK as sitk
 from PIL import Image
@@ -12,8 +14,19 @@ from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.io.model_file import BUNDLED_FOLDER
 from ProstateSegmentationLib.io.write import write_labelled
+from Testing.io import dicom_samples as dicom
 from Testing.io.forms import FORMS
-from Testing.io.samples import PIXEL_MM, cine, clean_result, image, rearranged, saved, saved_sample, volume
+from Testing.io.samples import (
+    PIXEL_MM,
+    VOXEL_MM,
+    cine,
+    clean_result,
+    image,
+    rearranged,
+    saved,
+    saved_sample,
+    volume,
+)
 
 
 def mask_in(path):
@@ -113,7 +126,7 @@ def test_aam_on_a_volume_gives_one_slice_and_with_stack_a_surface(command, tmp_p
     line = ["segment", saved_sample(volume, tmp_path / "a.nrrd"), "--lps", *volume().center_lps, "--json"]
     one = figures_of(command(*line, "--method", "aam", "-o", "one.nrrd"))
     assert (one["volume_ml"], len(one["slices"]), mask_in("one.nrrd").any(axis=(1, 2)).sum()) == (None, 1, 1)
-    assert "--stack" in command(*line, "--method", "aam", "-o", "one.stl").err
+    assert "as a stack" in command(*line, "--method", "aam", "-o", "one.stl").err
 
     stack = figures_of(command(*line, "--stack", "-o", "stack.nrrd", "-o", "stack.stl"))
     assert len(stack["slices"]) == mask_in("stack.nrrd").any(axis=(1, 2)).sum() > 20
@@ -142,6 +155,57 @@ def test_a_point_may_be_pasted_with_its_commas(command, tmp_path, typed):
     assert figures_of(ran)["center_lps"] == [41.5, 31, 36]
 
 
+def test_a_scan_named_as_the_output_by_a_slip_is_kept(command, tmp_path):
+    before = saved_sample(volume, tmp_path / "a.nrrd").read_bytes()
+    ran = command("segment", "-o", "a.nrrd", saved_sample(image, tmp_path / "b.nrrd"))
+    assert (ran.status, (tmp_path / "a.nrrd").read_bytes()) == (2, before)
+
+
+def test_the_psa_and_the_ranges_are_in_every_output_that_holds_figures(command, tmp_path):
+    ran = command(
+        "segment", saved_sample(volume, tmp_path / "a.nrrd"), "--psa", 6.5, "-o", "b.json", "-o", "b.csv"
+    )
+    figures = json.loads((tmp_path / "b.json").read_text())
+    (row,) = csv.DictReader((tmp_path / "b.csv").read_text().splitlines())
+    size, (low, high) = figures["volume_ml"], figures["volume_range_ml"]
+    assert low < size < high
+    densities = [figures["psa_density"], *figures["psa_density_range"]]
+    assert densities == pytest.approx([6.5 / size, 6.5 / high, 6.5 / low], rel=1e-3)
+    columns = ["volume_low_ml", "volume_high_ml", "psa_ng_ml", "psa_density", "psa_density_low", "psa_density_high"]
+    assert [float(row[name]) for name in columns] == [low, high, figures["psa_ng_ml"], *densities]
+    assert f"Volume: {size:.0f} mL ({low:.0f} to {high:.0f})" in ran.out
+    assert f"PSA density: {6.5 / size:.3f}" in ran.out
+
+
+@pytest.mark.parametrize("plane", ["axial", "sagittal"])
+def test_the_user_can_say_the_plane(command, tmp_path, plane):
+    ran = command("segment", saved_sample(image, tmp_path / "a.nrrd"), "--plane", plane, "--json")
+    assert figures_of(ran)["plane"] == plane
+
+
+def test_a_sweep_with_a_given_step_becomes_a_structure_set(command, tmp_path):
+    sweep = dicom.dataset(volume().scan.pixels[::5], FrameTime=40, PixelSpacing=[VOXEL_MM] * 2)
+    i, j, k = np.rint(volume().center_lps / VOXEL_MM / [1, 1, 5]).astype(int)
+    ran = command(
+        *f"segment --slice-step {5 * VOXEL_MM} --ijk {i} {j} {k} --urethra {i} {j} {k - 3} --urethra {i} {j} "
+        f"{k + 3} --urethra-diameter 8 -o a.rtstruct.dcm -o a.nrrd --json --margin 4 0".split(),
+        dicom.save(sweep, tmp_path / "sweep.dcm"),
+    )
+    assert ran.status == 0
+    assert "Note: Left out of a.nrrd: PTV, Urethra." in ran.err
+    assert "a-ultrasound" in ran.err
+    assert json.loads(ran.out)["volume_ml"] == pytest.approx(clean_result(volume).volume_ml, rel=0.15)
+    made = pydicom.dcmread("a.rtstruct.dcm")
+    assert [roi.ROIName for roi in made.StructureSetROISequence] == ["Prostate", "PTV", "Urethra"]
+    gland, grown, tube = (
+        np.concatenate([np.reshape(contour.ContourData, (-1, 3)) for contour in roi.ContourSequence])
+        for roi in made.ROIContourSequence
+    )
+    np.testing.assert_allclose((grown.max(axis=0) - gland.max(axis=0))[:2], [4, 0], atol=VOXEL_MM / 2)
+    np.testing.assert_allclose(np.ptp(tube, axis=0), [8, 8, np.ptp(gland[:, 2])], atol=VOXEL_MM)
+    np.testing.assert_allclose(tube.mean(axis=0)[:2], np.array([i, j]) * VOXEL_MM, atol=0.2)
+
+
 def test_a_result_with_warnings_exits_0_and_shows_them(command, tmp_path):
     made = FORMS["volume: wrong axes found from the image"][1](tmp_path)
     ran = command("segment", made.path, "-o", "b.nrrd")
@@ -158,10 +222,17 @@ def test_a_result_with_warnings_exits_0_and_shows_them(command, tmp_path):
         (volume, "--ijk 5 5", "give I, J and K"),
         (volume, "--lps 30 30", "three numbers"),
         (volume, "--boundary 500 0 0", "boundary point"),
-        (volume, "--stack --method deformable", "--stack"),
+        (volume, "--psa -1", "from 0 up"),
+        (volume, "--psa 6,5", "decimal point"),
+        (volume, "--margin 3 0 1", "one or two numbers"),
+        (volume, "--margin 300", "out of range"),
+        (volume, "--urethra 40 30 30", "two or more points"),
+        (volume, "--urethra-diameter 5", "no points"),
+        (image, "--margin 3", "whole gland"),
+        (image, "-o b.rtstruct.dcm", "slices of a volume"),
         (volume, "--orientation LLS", "--orientation"),
         (image, "--method deformable", "needs a volume"),
-        (image, "--stack", "--stack"),
+        (image, "--stack", "needs a volume"),
         (image, "--ijk 100 100 3", "outside the image"),
         (image, "--spacing 0 0", "--spacing"),
         (image, "--model gone.npz", "no model file"),

@@ -18,7 +18,7 @@ from vtkmodules.vtkFiltersCore import vtkFeatureEdges
 from vtkmodules.vtkIOGeometry import vtkSTLReader
 from vtkmodules.vtkIOImage import vtkMetaImageReader
 
-from ProstateSegmentationLib import Refusal, read_scan
+from ProstateSegmentationLib import Doubt, Refusal, read_scan
 from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.io.table import as_text, write_csv
@@ -198,7 +198,11 @@ def test_json_and_csv_give_the_sizes_of_a_known_box(tmp_path, scan):
     mask = np.zeros_like(volume().mask)
     mask[10:60, 10:50, 10:70] = True
     scan = replace(scan, index_to_lps=np.diag([0.5, 0.5, 1, 1]))
-    write_result(drawn(scan, mask, doubts=["One.", "Two."]), scan, [tmp_path / "a.json", tmp_path / "a.csv"])
+    write_result(
+        drawn(scan, mask, doubts=(Doubt("a", "One"), Doubt("b", "Two"))),
+        scan,
+        [tmp_path / "a.json", tmp_path / "a.csv"],
+    )
     figures, (row,) = json.loads((tmp_path / "a.json").read_text()), table(tmp_path / "a.csv")
     assert figures["volume_ml"] == float(row["volume_ml"]) == 30
     assert figures["diameters_mm"] == [float(row[f"{name}_mm"]) for name in ("width", "height", "length")]
