@@ -18,6 +18,7 @@ WALKS = ("self_test", "volume", "frame")
 _ROOT = MODULE_FILE.parents[1]
 _WINDOW = (0, 0, 1366, 900)
 _LONGEST_S = 1200
+_LEVEL_COLUMN, _FAULTS = 2, ("Error", "Critical", "Fatal")  # in Slicer's error log
 
 
 def run(walks, pictures, slicer_path=None):
@@ -49,7 +50,6 @@ def in_host(names, pictures):
 
 
 def in_slicer(names, pictures):
-    import ctk
     import qt
     import slicer
 
@@ -59,7 +59,7 @@ def in_slicer(names, pictures):
             before = log.logEntryCount()
             passed = _walk(names, Path(pictures))
             entries = range(before, log.logEntryCount())
-            errors = [n for n in entries if log.logEntryLevel(n) >= ctk.ctkErrorLogLevel.Error]
+            errors = [n for n in entries if log.logEntryData(n, _LEVEL_COLUMN) in _FAULTS]
             status = _status(passed, list(map(log.logEntryDescription, errors)))
         finally:
             slicer.util.exit(status)
