@@ -1,7 +1,6 @@
 """Where DICOM frames lie, and whether they follow each other in space or in time."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,10 @@ from pydicom import Dataset
 from pydicom.uid import UltrasoundMultiFrameImageStorage
 
 from ..arrays import Array, homogeneous, unit
-from ..doubts import Refusal
+from ..doubts import Doubt, Refusal
 from ..scan import Kind, Region
-from .dicom_scale import ARTEMIS_ORIENTATION, artemis_scale, is_artemis, screen_scale
+from .dicom_scale import screen_scale
+from .dicom_vendors import vendors_volume
 from .raster import Raster
 
 _TIMING = ("FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate")
@@ -40,19 +40,17 @@ def frame_value(header: Dataset, frame: int, group: str, name: str) -> Any:
 
 
 def placed(headers: Sequence[Dataset]) -> tuple[Raster, Array]:
-    """A raster that lacks only its pixels, and the order in which it takes the headers' frames."""
+    """A raster that lacks only its pixels, and which of the headers' frames it takes, in order."""
     first = headers[0]
     frames = [(header, n) for header in headers for n in range(frame_count(header))]
-    raster = partial(Raster, np.empty(0), colour=True, file_axes=(0, 1, 2))
-    if len(headers) == 1 < len(frames) and is_artemis(first):
-        step_mm, unscaled, note = artemis_scale(first)
-        if not unscaled or "SequenceOfUltrasoundRegions" not in first:  # else it is a clip of the screen
-            cubic = homogeneous(np.eye(3) * step_mm)
-            volume = raster(
-                cubic, "volume", unscaled=unscaled, scale_note=note, orientation=ARTEMIS_ORIENTATION
-            )
-            return volume, np.arange(len(frames))
+    if len(headers) == 1 < len(frames) and (volume := vendors_volume(first, len(frames))):
+        return volume, np.arange(len(frames))
+    tissue = _tissue(frames)
+    frames = [frames[n] for n in tissue]
     kind, order, grid = _stack(frames)
+    gap = _numbering_gap(frames) if np.ptp(_positions(frames, grid[:3, 2]), axis=0).max() <= 1e-3 else None
+    if gap and kind == "volume":
+        raise gap.refusal()
     spacings = _each(frames, ("PixelMeasuresSequence", "PixelSpacing"))
     if spacings is None and first.get("ConversionType") == "WSD":  # where ITK puts it; else it is a film's
         spacings = _each(frames, ("PixelMeasuresSequence", "NominalScannedPixelSpacing"))
@@ -60,7 +58,38 @@ def placed(headers: Sequence[Dataset]) -> tuple[Raster, Array]:
     regions = tuple(Region(view.columns, view.rows, grid @ np.diag([*view.step_mm, 1, 1])) for view in views)
     whole = len(views) == 1 and (len(views[0].columns), len(views[0].rows)) == (first.Columns, first.Rows)
     index_to_lps = regions[0].index_to_lps if regions else grid
-    return raster(index_to_lps, kind, unscaled=unscaled, regions=() if whole else regions), order
+    raster = Raster(
+        np.empty(0),
+        index_to_lps,
+        kind,
+        colour=True,
+        unscaled=unscaled,
+        notes=(gap,) if gap else (),
+        regions=() if whole else regions,
+        file_axes=(0, 1, 2),
+    )
+    return raster, tissue[order]
+
+
+def _tissue(frames: _Frames) -> Array:
+    """Which frames are echoes. An Enhanced US Volume may hold flow or elasticity at the same places."""
+    kinds = [frame_value(header, n, "ImageDataTypeSequence", "DataType") for header, n in frames]
+    tissue = np.flatnonzero([kind in (None, "", "TISSUE_INTENSITY") for kind in kinds])
+    if not len(tissue):
+        raise Refusal("not-echoes", f"The DICOM frames are {kinds[0]}, not echoes", "export the B-mode image")
+    return tissue
+
+
+def _numbering_gap(frames: _Frames) -> Doubt | None:
+    """Files that have no positions show a missing one only by their numbers."""
+    numbers = _each(frames, ("FrameContentSequence", "InstanceNumber"))
+    numbers = np.unique([] if numbers is None else numbers)
+    steps = np.diff(numbers)
+    if not len(steps) or steps.min() == steps.max():
+        return None
+    before, after = numbers[steps.argmax() :][:2]
+    cause = f"The DICOM images' numbers jump from {before:.0f} to {after:.0f}, as if some were missing"
+    return Doubt("missing-slices", cause, "copy the whole series again")
 
 
 def _each(frames: _Frames, *places: tuple[str, str]) -> Array | None:
@@ -97,7 +126,8 @@ def _stack(frames: _Frames) -> tuple[Kind | None, Array, Array]:
         if fault is None:
             step = (positions[along[-1]] - positions[along[0]]) / (len(frames) - 1)
             return "volume", along, homogeneous(np.column_stack([*axes[:2], step]), positions[along[0]])
-        if not timed:
+        # A tracked clip has positions too. But its frames turn or come back, and are not whole steps apart.
+        if not timed or (fault.doubt.code == "missing-slices" and (separate or _stepped(positions[along]))):
             raise fault
     kind = "cine" if timed else _unplaced_kind(frames, gap_mm)
     axes[2] *= gap_mm if kind == "volume" else 1
@@ -135,6 +165,13 @@ def _positions(frames: _Frames, normal: Array) -> Array:
     ]
     stated = [positions for positions in known if positions is not None]
     return max(stated, key=lambda positions: bool(np.ptp(positions, axis=0).max() > 1e-3))
+
+
+def _stepped(positions: Array) -> bool:
+    """Whether sorted positions lie whole steps apart."""
+    gaps = np.linalg.norm(np.diff(positions, axis=0), axis=1)
+    steps = gaps / np.median(gaps[gaps < 1.5 * gaps.min()])
+    return bool(abs(steps - steps.round()).max() < _UNEVEN)
 
 
 def _irregular(positions: Array, cosines: Array, normal: Array) -> Refusal | None:

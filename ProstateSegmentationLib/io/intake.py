@@ -10,7 +10,7 @@ from ..arrays import Array, Point, unit
 from ..doubts import Doubt, Refusal, Remedy
 from ..scan import Kind, Scan
 from .orientation import to_patient_of
-from .raster import Raster, check_size
+from .raster import Raster, check_size, outline_refusal
 from .scale import check_scale, checked_spacing, checked_step, scale_refusal
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, the Y of DICOM's YBR
@@ -73,6 +73,8 @@ def scan_from_raster(
     raster: Raster, spacing: Point | None, orientation: str | None, slice_step_mm: float | None = None
 ) -> Scan:
     """The scan that a file holds, with the user's spacing, orientation and step in place of its own."""
+    if raster.outline:
+        raise outline_refusal(raster.sources[0])
     stated_mm = _stated_steps(raster, spacing, slice_step_mm)
     stated = np.isfinite(stated_mm)
     kind = _kind(raster, stated, swept=slice_step_mm is not None)
@@ -171,6 +173,7 @@ def _geometry(raster: Raster, stated_mm: Array, dimensions: int) -> Array:
     if dimensions == 3 and stepless and not stated[2]:
         raise Refusal("no-step", "The file does not give the distance between its slices", Remedy.SLICE_STEP)
     index_to_lps[:3, :3] = directions.T * np.where(stated, stated_mm, steps_mm)
+    index_to_lps[:3, 3] += (raster.index_to_lps - index_to_lps)[:3, :3] @ raster.fixed_ijk
     return index_to_lps
 
 

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageSequence, UnidentifiedImageError
+from PIL import Image, ImageSequence
 from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, SAMPLEFORMAT, TiffImageFile
 
 from ..arrays import Array
 from ..doubts import Refusal
 from .itk_file import quiet_itk
-from .raster import Raster, check_size
+from .raster import Raster, check_size, corrupt
 
-_FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
+_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")  # whatever the name says
 _PLAIN_MODES = ("L", "I", "F", "RGB")
 
 
@@ -26,19 +26,17 @@ def read_picture(path: Path) -> Raster:
         raise Refusal(
             "too-large", f"{path.name} is too large, beyond the size limit for pictures", "crop it"
         ) from error
-    except UnidentifiedImageError as error:
-        raise Refusal(
-            "corrupt",
-            f"{path.name} is corrupt, or is no picture of at most 32 bits a channel",
-            "export it again",
-        ) from error
+    except OSError as error:
+        if error.errno:  # the disk's fault, and not the file's
+            raise
+        raise _unidentified(path) from error
     with picture:
         count = getattr(picture, "n_frames", 1) if picture.format in ("TIFF", "PNG") else 1
         check_size([*picture.size, count])
         deep_colour = (
             picture.mode.startswith("RGB") and ";16" in str(picture.tile) and picture.format != "BMP"
         )
-        array = _through_itk(path, picture) if deep_colour else _pages(picture, count)
+        array = _through_itk(path, picture) if deep_colour else _pages(picture, count, path)
     return Raster(
         array,
         np.eye(4),
@@ -50,10 +48,31 @@ def read_picture(path: Path) -> Raster:
     )
 
 
-def _pages(picture: Image.Image, count: int) -> Array:
-    size = picture.size  # a page of any other is a thumbnail
-    pages = islice(ImageSequence.Iterator(picture), count)
-    array = np.stack([_pixels(page) for page in pages if page.size == size])
+def _unidentified(path: Path) -> Refusal:
+    with path.open("rb") as file:
+        start = file.read(132)
+    order = {b"II*\0": "little", b"MM\0*": "big"}.get(start[:4])
+    if start[128:] == b"DICM":
+        return Refusal("unread-format", f"{path.name} is DICOM, despite its name", "give it the ending .dcm")
+    if (
+        order
+        and int.from_bytes(start[4:8], "big" if order == "big" else "little") + 128 < path.stat().st_size
+    ):
+        cause = f"{path.name} is a kind of TIFF that cannot be read, such as one of 64 bits"
+        return Refusal("unread-format", cause, "save it with 8 or 16 bits")
+    return corrupt(path, "it does not begin as a picture does")
+
+
+def _pages(picture: Image.Image, count: int, path: Path) -> Array:
+    size, pages = picture.size, []
+    for page in islice(ImageSequence.Iterator(picture), count):
+        try:
+            page.load()
+        except (OSError, SyntaxError, ValueError) as error:
+            raise corrupt(path, "its pixels cannot be unpacked") from error
+        if page.size == size:  # a page of any other is a thumbnail
+            pages.append(_pixels(page))
+    array = np.stack(pages)
     return _as_tagged(array, picture.tag_v2) if isinstance(picture, TiffImageFile) else array
 
 

@@ -26,6 +26,8 @@ class Raster:
     stepless: whether the file is a volume that leaves out the distance between its slices.
     scale_note: a doubt about the pixel size, which the user's own figure settles.
     orientation: a vendor's convention, as a code.
+    outline: whether the file says that it is a segmentation.
+    fixed_ijk: the index that stays where it is when the user gives another scale.
     The rest is as in ``Scan``.
     """
 
@@ -37,6 +39,8 @@ class Raster:
     stepless: bool = False
     scale_note: Doubt | None = None
     orientation: str | None = None
+    outline: bool = False
+    fixed_ijk: tuple[float, ...] = (0, 0, 0)
     notes: tuple[Doubt, ...] = ()
     sources: tuple[Path, ...] = ()
     regions: tuple[Region, ...] = ()
@@ -60,6 +64,16 @@ def check_size(counts: Iterable[int]) -> None:
             f"The image is too large, as its {shown} voxels are beyond the size limit of 1024^3",
             "crop or resample it",
         )
+
+
+def corrupt(path: Path, sign: str) -> Refusal:
+    """Only where the file itself shows damage, by that sign."""
+    return Refusal("corrupt", f"{path.name} is truncated or corrupt, as {sign}", "copy or export it again")
+
+
+def outline_refusal(path: Path, what: str = "a segmentation") -> Refusal:
+    """For an outline that was given as a scan."""
+    return Refusal("is-outline", f"{path.name} is {what}, not a scan", "choose the scan that it was drawn on")
 
 
 def ending_of(path: Path, known: Iterable[str]) -> str | None:

@@ -1,5 +1,6 @@
 """Whether a pixel size can be believed. A wrong one gives a plausible, wrong volume."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -22,6 +23,7 @@ class ScaleLimits:
 
 
 LIMITS = ScaleLimits()
+AGREEING = 0.01  # relative, of two pixel sizes; a volume is then within 3 %
 
 
 def scale_refusal(cause: str) -> Refusal:
@@ -45,6 +47,16 @@ def checked_step(step_mm: float) -> float:
     if not isinstance(step_mm, Real) or not 0 < step_mm < np.inf:
         raise Refusal("bad-step", "The distance between slices is a positive number in mm", Remedy.SLICE_STEP)
     return float(step_mm)
+
+
+def check_one_scale(steps_mm: Sequence[Point] | Array) -> None:
+    """Refuse frames whose pixel sizes, one pair for each, are not all the same."""
+    if len(steps_mm) and not np.allclose(steps_mm, steps_mm[0], rtol=AGREEING):
+        raise Refusal(
+            "changing-scale",
+            "The pixel size changes from frame to frame",
+            "export frames of one depth setting",
+        )
 
 
 def check_scale(steps_mm: Array, counts: Array, stated: Array) -> Doubt | None:

@@ -6,9 +6,9 @@ import tracemalloc
 import zlib
 
 import nibabel
-import nrrd
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from pydicom import uid
 
@@ -55,7 +55,7 @@ def test_damage_inside_compressed_pixels_is_refused(tmp_path, name):
         read_scan(path, SPACING)
 
 
-@pytest.mark.parametrize("name", [*NAMES, "a.txt", "a"])
+@pytest.mark.parametrize("name", NAMES)
 def test_random_bytes_are_refused(tmp_path, name):
     (tmp_path / name).write_bytes(np.random.default_rng(1).bytes(5000))
     with pytest.raises(Refusal, match="corrupt"):
@@ -81,16 +81,41 @@ def test_a_folder_without_dicom_is_refused(tmp_path):
         read_scan(tmp_path)
 
 
-def test_sound_files_that_itk_cannot_read_are_not_called_corrupt(tmp_path):
-    nrrd.write(str(tmp_path / "packed.nrrd"), PIXELS, {"encoding": "bzip2"})
-    with pytest.raises(Refusal, match="bzip2"):
-        read_scan(tmp_path / "packed.nrrd")
+def test_a_sound_file_that_cannot_be_read_is_not_called_corrupt(tmp_path):
     nibabel.Nifti2Image(PIXELS, np.eye(4)).to_filename(tmp_path / "a.nii.gz")
-    with pytest.raises(Refusal, match="NIfTI-2"):
-        read_scan(tmp_path / "a.nii.gz")
-    nrrd.write(str(tmp_path / "a.nrrd"), PIXELS[0], {"space": "LPS", "space directions": np.eye(3)[:2]})
-    with pytest.raises(Refusal, match="third axis of one slice"):
-        read_scan(tmp_path / "a.nrrd")
+    tifffile.imwrite(tmp_path / "a.tif", PIXELS[0].astype(float))
+    written(tmp_path / "a.dcm").rename(tmp_path / "a.png")
+    for name, words in (("a.nii.gz", "NIfTI-2"), ("a.tif", "64 bits"), ("a.png", "is DICOM")):
+        with pytest.raises(Refusal, match=words) as refusal:
+            read_scan(tmp_path / name)
+        assert refusal.value.doubt.code == "unread-format"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("clip.MP4", "a video.*DICOM"),
+        ("a.vol", "Kretz.*SlicerHeart"),
+        ("a.zip", "archive"),
+        ("a.mrb", "scene"),
+        ("a.stl", "a surface, not a scan"),
+        ("a.txt", "no format"),
+        ("a", "no format"),
+    ],
+)
+def test_another_format_is_named_with_the_way_to_get_it_in(tmp_path, name, words):
+    (tmp_path / name).write_bytes(np.random.default_rng(1).bytes(5000))
+    with pytest.raises(Refusal, match=words) as refusal:
+        read_scan(tmp_path / name)
+    assert "corrupt" not in str(refusal.value)
+
+
+def test_a_fault_of_ours_is_not_blamed_on_the_file(tmp_path, monkeypatch):
+    path = written(tmp_path / "a.dcm")
+    monkeypatch.setattr("ProstateSegmentationLib.io.dicom_file.placed", lambda headers: headers[5])
+    with pytest.raises(Refusal, match="IndexError") as refusal:
+        read_scan(path, SPACING)
+    assert refusal.value.doubt.code == "unreadable" and "corrupt" not in str(refusal.value)
 
 
 def huge_nifti():
@@ -123,6 +148,31 @@ def test_beyond_the_size_limit_the_header_alone_is_refused(tmp_path, name):
     tracemalloc.start()
     try:
         with pytest.raises(Refusal, match="size limit"):
+            read_scan(tmp_path / name)
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()
+
+
+def claims_4_gb():
+    header = nibabel.Nifti1Header()
+    header.set_data_shape((1024,) * 3)
+    nrrd = b"NRRD0004\ntype: float\ndimension: 3\nsizes: 1024 1024 1024\nencoding: %s\n\n"
+    meta = b"NDims = 3\nDimSize = 1024 1024 1024\nElementType = MET_FLOAT\nCompressedData = True\n"
+    return {
+        "packed.nrrd": nrrd % b"gzip" + gzip.compress(bytes(100_000)),
+        "a.nrrd": nrrd % b"raw" + bytes(100_000),
+        "a.mha": meta + b"ElementDataFile = LOCAL\n" + zlib.compress(bytes(100_000)),
+        "a.nii.gz": gzip.compress(header.binaryblock + bytes(100_000)),
+    }
+
+
+@pytest.mark.parametrize("name", claims_4_gb())
+def test_a_small_file_that_claims_to_be_large_takes_no_memory(tmp_path, name):
+    (tmp_path / name).write_bytes(claims_4_gb()[name])
+    tracemalloc.start()
+    try:
+        with pytest.raises(Refusal, match="fewer pixels"):
             read_scan(tmp_path / name)
         assert tracemalloc.get_traced_memory()[1] < 20e6
     finally:

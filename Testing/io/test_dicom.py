@@ -237,24 +237,3 @@ def test_a_click_that_picks_no_one_region_is_refused(read, click, cause):
     scan = read(screen(region((60, 40), 0.8), region((60, 38), 0.5, left=42)))
     with pytest.raises(Refusal, match=cause):
         segment(scan, click)
-
-
-@pytest.mark.parametrize(("creator", "vr"), [("Eigen, Inc", "DS"), ("Eigen Artemis", "FD")])
-@pytest.mark.parametrize("syntax", [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian])
-def test_artemis_private_scale_is_found_under_its_own_creator(read, creator, vr, syntax):
-    made = artemis(PIXELS, private_mm=0.45, creator=creator, vr=vr)
-    made.file_meta.TransferSyntaxUID = syntax
-    scan = read(made)
-    assert_is_the_volume(scan, np.diag([0.45, 0.45, 0.45, 1]))
-    np.testing.assert_allclose(scan.to_patient.T, [[0, 0, -1], [1, 0, 0], [0, -1, 0]], atol=1e-12)
-
-
-def test_artemis_aspect_ratio_comes_first_and_a_disagreement_is_said(read):
-    assert read(artemis(PIXELS, 450, 0.4502)).notes == ()
-    scan = read(artemis(PIXELS, 450, 0.6))
-    np.testing.assert_allclose(scan.spacing_mm, 0.45)
-    assert "two voxel sizes" in scan.notes[0].cause
-
-
-def test_the_users_orientation_beats_the_vendors(read):
-    np.testing.assert_allclose(read(artemis(PIXELS, 450), None, "LPS").to_patient, np.eye(3))

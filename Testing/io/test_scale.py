@@ -117,3 +117,53 @@ def test_the_sform_gives_a_slice_spacing_that_pixdim_leaves_at_1_mm(tmp_path):
     nifti.header["pixdim"][3] = 1
     nifti.to_filename(tmp_path / "a.nii")
     np.testing.assert_allclose(read_scan(tmp_path / "a.nii").spacing_mm, [0.5, 0.5, 2.5], rtol=1e-6)
+
+
+@pytest.fixture
+def clip(tmp_path):
+    nrrd.write(
+        str(tmp_path / "a.nrrd"),
+        VOLUME.T,
+        {"kinds": ["domain", "domain", "time"], "spacings": [0.5, 0.6, 40]},
+    )
+    return tmp_path / "a.nrrd"
+
+
+def test_a_slice_step_makes_a_volume_of_a_cine(clip):
+    for spacing, steps_mm in ((None, [0.5, 0.6, 2]), ((0.4, 0.4), [0.4, 0.4, 2]), ((0.4, 0.4, 2),) * 2):
+        scan = read_scan(clip, spacing, slice_step_mm=2)
+        assert (scan.kind, scan.step_stated, scan.notes) == ("volume", True, ())
+        np.testing.assert_allclose(scan.spacing_mm, steps_mm)
+
+
+def test_a_slice_step_does_not_vouch_for_the_files_pixel_size(tmp_path):
+    with pytest.raises(Refusal, match="placeholder"):
+        read_scan(saved(tmp_path / "a.nrrd", np.stack([PICTURE] * 9), np.eye(4)), slice_step_mm=5)
+
+
+def test_a_third_number_of_the_spacing_is_never_dropped_in_silence(tmp_path, clip):
+    (note,) = read_scan(clip, (0.5, 0.5, 2)).notes
+    assert (note.code, note.remedy) == ("unused-step", "slice-step")
+    (note,) = read_scan(saved(tmp_path / "b.nrrd", PICTURE, np.eye(4)), (0.2, 0.2, 5)).notes
+    assert "single picture" in note.cause
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"slice_step_mm": 0}, "bad-step"),
+        ({"slice_step_mm": np.nan}, "bad-step"),
+        ({"slice_step_mm": 50}, "no-step"),
+        ({"slice_step_mm": 2, "cine": True}, "cine-with-step"),
+        ({"slice_step_mm": 2, "spacing": (0.5, 0.5, 3)}, "two-steps"),
+    ],
+)
+def test_a_step_that_cannot_be_is_refused(clip, options, code):
+    with pytest.raises(Refusal) as refusal:
+        read_scan(clip, **options)
+    assert refusal.value.doubt.code == code
+
+
+def test_one_picture_takes_no_step(tmp_path):
+    with pytest.raises(Refusal, match="single picture"):
+        read_scan(saved(tmp_path / "a.nrrd", PICTURE, np.diag([0.2, 0.2, 1, 1])), slice_step_mm=5)
