@@ -54,7 +54,8 @@ def dicom_enhanced_placed_in(folder, variant):
 def dicom_artemis(folder, variant):
     pixels, true_grid = rearranged(*parts(volume), (2, 0, 1), (True, False, True))
     scale = {"aspect_um": round(1000 * VOXEL_MM)} if variant == "aspect ratio" else {"private_mm": VOXEL_MM}
-    moved = volume().scan.index_to_lps @ np.linalg.inv(true_grid)
+    centred = homogeneous(true_grid[:3, :3], -true_grid[:3, :3] @ np.roll(pixels.shape, -1) / 2)
+    moved = centred @ np.linalg.inv(true_grid)
     return Form(dicom.save(dicom.artemis(pixels, **scale), folder / "scan.dcm"), moved)
 
 

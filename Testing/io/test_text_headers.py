@@ -21,6 +21,7 @@ GRID = homogeneous(Rotation.from_rotvec([0.2, -0.3, 0.1]).as_matrix() * [0.7, 0.
 NRRD = "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 50 40 30\nspacings: 0.7 0.8 0.9\n"
 META = "NDims = 3\nDimSize = 50 40 30\nElementSpacing = 0.7 0.8 0.9\nElementType = MET_UCHAR\n"
 TEXT, LOCAL = "".join(f"{value} " for value in PIXELS.ravel()).encode(), "ElementDataFile = LOCAL\n"
+BIG_ENDIAN = META.replace("UCHAR", "SHORT") + "ElementByteOrderMSB = True\n"
 
 
 def write(path, header, data=b""):
@@ -56,7 +57,7 @@ def test_every_type_that_simpleitk_writes(tmp_path, kind, name):
         ("a.nrrd", NRRD.replace("uint8", "short") + "endian: big\nencoding: raw\n\n", PIXELS.astype(">i2")),
         ("a.mha", META + "BinaryData = False\n" + LOCAL, TEXT),
         ("a.mha", META + "HeaderSize = -1\nPosition = 1 2 3\n" + LOCAL, b"pad" + PIXELS.tobytes()),
-        ("a.mha", f"{META}ElementByteOrderMSB = True\n{LOCAL}".replace("UCHAR", "SHORT"), PIXELS.astype(">i2")),
+        ("a.mha", BIG_ENDIAN + LOCAL, PIXELS.astype(">i2")),
     ],
     ids=lambda value: "",
 )  # fmt: skip
