@@ -67,7 +67,8 @@ class SceneCase:
     misread = _Stored()  # why the node is not what its file holds
     hidden = _Stored(())  # the roles that this module has hidden
     attached = _Stored()  # the volume's grid when the case's nodes were last laid on it
-    drawnFor = _Stored()  # which mask, at which scale, the outline, calipers and table show
+    drawnFor = _Stored()  # which mask, at which scale, the outline and calipers show
+    tabulatedFor = _Stored()  # the same for the table
     furtherRoles = _Stored({})  # those that sections have added, and whether the user places their points
 
     def __init__(self, state: Node) -> None:

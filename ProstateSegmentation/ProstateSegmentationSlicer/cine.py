@@ -65,7 +65,9 @@ class Following:
         fit = self.gather()
         result = self.run(fit)
         kept = fit.makeRoom()
-        return self.show(fit, result).noting(kept)
+        shown = self.show(fit, result)
+        outputs.Current.of(self.case)  # for the table
+        return shown.noting(kept)
 
     def gather(self, detached: bool = False) -> SceneFit:
         return SceneFit(self.case, self.tracker.points, self.tracker.options, detached)

@@ -27,7 +27,7 @@ _UNSURE_LIFT_MM = 0.15  # above the surface, which would otherwise shine through
 
 
 def draw(case: SceneCase, result: Result, labelmap: Labelmap, placement: Placement) -> None:
-    """Show a result that is in the own frame."""
+    """Show a result that is in the own frame. Its table is left to ``tabulate``."""
     toLocal = np.linalg.inv(placement.localToOwn)
     vertices, triangles = transform(toLocal, result.surface.vertices), result.surface.triangles
     if result.volume_ml is None:
@@ -36,7 +36,6 @@ def draw(case: SceneCase, result: Result, labelmap: Labelmap, placement: Placeme
     else:
         case.remove("contour")
         _drawSurface(case, vertices, triangles)
-        _fillTable(case, result, labelmap, placement)
     _drawUnsure(case, result, toLocal)
     _drawCalipers(case, result, toLocal)
     case.drawnFor = _drawingKey(result, labelmap)
@@ -161,8 +160,11 @@ def _styleLine(markups: Node, color: tuple[float, ...], glyphScale: float) -> No
     display.SetPropertiesLabelVisibility(False)
 
 
-def _fillTable(case: SceneCase, result: Result, labelmap: Labelmap, placement: Placement) -> None:
+def tabulate(case: SceneCase, result: Result, labelmap: Labelmap, placement: Placement) -> None:
     """For each axial slice through the gland, from apex to base: its index, mm from the first, and mm²."""
+    if result.volume_ml is None or (case.node("table") and case.tabulatedFor == case.drawnFor):
+        return
+    case.tabulatedFor = case.drawnFor
     toOwn, rows = placement.localToOwn @ labelmap.grid, np.empty((0, 3))
     if labelmap.mask.size:
         axis = measure.axial_axis(toOwn, result.to_patient)

@@ -100,7 +100,7 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         kept = edits.makeRoom(case, image)
         given = Given(Labelmap.cut(result.mask, gridOf(volumeNode)), rangeShares(result))
         shown = outputs.show(case, result, image, given)
-        _movePoints(case)
+        _finish(case)
         return shown.noting(kept)
 
     def follow(
@@ -195,12 +195,13 @@ def _carryOut(fit: SceneFit | Correction) -> Outputs:
     result = fit.run()
     kept = fit.makeRoom()
     shown = fit.show(result)
-    _movePoints(fit.case)
+    _finish(fit.case)
     return shown.noting(kept)
 
 
-def _movePoints(case: SceneCase) -> None:
-    """To where the result has them."""
+def _finish(case: SceneCase) -> None:
+    """Move the points to where the result has them, and fill the table."""
+    Current.of(case)
     writePoints(case, recordedPoints(case))
 
 

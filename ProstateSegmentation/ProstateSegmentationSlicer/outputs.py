@@ -96,10 +96,10 @@ class Current:
     displaced: bool  # moved or scaled against its image, by a transform of its own
 
     @classmethod
-    def of(cls, case: SceneCase, lagging: bool = False) -> "Current | None":
+    def of(cls, case: SceneCase, lagging: bool = False, hurried: bool = False) -> "Current | None":
         """None without a result for the node's image or, if ``lagging`` is allowed, an earlier one.
 
-        The surface, diameters and table are brought up to date too.
+        The surface and diameters are brought up to date too and, unless ``hurried`` by a drag, the table.
         """
         stickToVolume(case)
         stale = isStale(case)
@@ -116,6 +116,8 @@ class Current:
         current = cls(case, record, labelmap, Placement.of(case.volume), displaced)
         if not drawing.isDrawn(case, current.boxed, labelmap):
             drawing.draw(case, current.boxed, labelmap, current.placement)
+        if not hurried:
+            drawing.tabulate(case, current.boxed, labelmap, current.placement)
         return current
 
     @property

@@ -7,7 +7,7 @@ Times are the process's CPU time, and medians. No view is drawn: that is the gra
 
 import time
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -25,13 +25,19 @@ def cpu_ms(action, *arguments):
     return 1000 * (time.process_time() - began)
 
 
-def click_to_nodes(host):
+@cache
+def large_case():
     from ProstateSegmentationLib.simulation import simulate_volume
-    from Testing.slicer.user import User
 
-    case = simulate_volume(
+    return simulate_volume(
         SEED, geometry="side-fire", spacing_mm=(0.306,) * 3, size=(256, 256, 176), clear=True
     )
+
+
+def click_to_nodes(host):
+    from Testing.slicer.user import User
+
+    case = large_case()
     logic, center, times = host.logic(), case.center_lps, []
     vertices = psl.segment(case.scan, center).surface.vertices
     point = vertices[vertices[:, 0].argmax()] + (2, 0, 0)
@@ -51,6 +57,36 @@ def click_to_nodes(host):
     print(f"  logic, click to new nodes: {in_scene:.0f} ms, {in_scene / library:.2f} times the library")
     print(f"  panel, click to new nodes and figures: {clicked:.0f} ms, {clicked / library:.2f} times")
     print(f"  panel, a boundary point: {corrected:.0f} ms")
+
+
+def dragging(host):
+    """A boundary point on 256x256x176, moved as the mouse moves it: on a fit, then on a painted outline."""
+    from Testing.slicer import scenes
+    from Testing.slicer.user import User
+
+    user = User(host)
+    volume = user.choose(host.logic().addScan(large_case().scan))
+    user.click(large_case().center_lps * RAS)
+    user.press("boundaryButton")
+    for name in ("a fit", "a painted outline"):
+        point = scenes.beyond_the_surface(user, mm=1)
+        user.click(point)
+        markups = user.node("boundary")
+        markups.InvokeEvent(markups.PointStartInteractionEvent)
+
+        def move(mm, markups=markups, point=point):
+            before = user.size
+            markups.SetNthControlPointPositionWorld(0, *(point + np.array([mm, 0, 0])))
+            user.settle()
+            assert user.size != before
+
+        rate = 1000 / np.median([cpu_ms(move, mm) for mm in np.linspace(0.3, 5, 20)])
+        print(f"256x256x176, dragging a point on {name}, with the figures: {rate:.0f} updates a second")
+        markups.InvokeEvent(markups.PointEndInteractionEvent)
+        scenes.erase_a_side(user.node("segmentation"), volume)
+        user.settle()
+    host.close_panel()
+    host.scene.Clear()
 
 
 def following(host):
@@ -84,6 +120,7 @@ def main():
     print(f"Opening the panel for the first time: {cpu_ms(host.open_panel):.0f} ms")
     following(host)
     click_to_nodes(host)
+    dragging(host)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ class CheckSection(PanelSection):
         self.case.remove("check")
 
     def update(self) -> None:
-        ui, current = self.ui, self.panel.current
+        ui, current = self.ui, None if self.panel.pictures.pair else self.panel.current
         ui.checkFrame.visible = (
             bool(current and current.boxed.unsure is not None) and not self.panel.following
         )
@@ -43,7 +43,8 @@ class CheckSection(PanelSection):
             ui.checkLabel.text = _("A check would narrow the range.")
 
     def _placeIjk(self) -> Array | None:
-        placeLps = self.panel.current.boxed.next_check_lps if self.panel.current else None
+        current = None if self.panel.pictures.pair else self.panel.current
+        placeLps = current.boxed.next_check_lps if current else None
         toIjk = np.linalg.inv(scans.indexToOwn(self.case.volume))
         return None if placeLps is None else transform(toIjk, placeLps)
 

@@ -39,10 +39,10 @@ class GlandSection(PanelSection):
         self.caseChanged()
 
     def caseChanged(self) -> None:
-        self._history: list[Points] = []
+        self.history: list[Points] = []
         self._lastFit: SceneFit | None = None
         self._job: Task | None = None
-        self._dragging = self._finding = False
+        self.panel.dragging = self._finding = False
         if self.panel.case:
             stickToVolume(self.case)
         self.adoptPoints()
@@ -84,10 +84,11 @@ class GlandSection(PanelSection):
         self._settled = self._tried = readPoints(self.case) if self.panel.case else Points.of()
 
     def _onDragStarted(self, *_event: Any) -> None:
-        self._dragging = True
+        self.panel.dragging = True
 
     def _onDragEnded(self, *_event: Any) -> None:
-        self._dragging = False
+        self.panel.dragging = False
+        self.panel.resultChanged()
         self.panel.lookSoon()
 
     def invite(self) -> None:
@@ -101,14 +102,14 @@ class GlandSection(PanelSection):
     def keepUp(self) -> None:
         case = self.case
         stickToVolume(case)
-        if not self._dragging and (image := scans.imageFingerprint(case.volume)) != case.pointsFor:
+        if not self.panel.dragging and (image := scans.imageFingerprint(case.volume)) != case.pointsFor:
             case.pointsFor = image
             self._changeImage()
         points = readPoints(case)
         writePoints(case, points)  # a new centre takes the place of the old one
-        if not self._dragging and not points.sameAs(self._settled):
+        if not self.panel.dragging and not points.sameAs(self._settled):
             if len(self._settled.center):
-                self._history.append(self._settled)
+                self.history.append(self._settled)
             self._settled = points
         if self.panel.jobs.busy and not (self._mayInterrupt() and not points.sameAs(self._tried)):
             return
@@ -124,7 +125,8 @@ class GlandSection(PanelSection):
 
     def _followPoints(self, points: Points) -> None:
         """Boundary points act on the outline as it now is. Only a new centre or choice asks for a new fit."""
-        recorded, current = recordedPoints(self.case), Current.of(self.case)
+        recorded, edited = recordedPoints(self.case), edits.isEdited(self.case.node("segmentation"))
+        current = Current.of(self.case, hurried=True) if edited else None
         sameRequest = current and current.record.asked in (None, self.case.request)
         given = current.given() if current and sameRequest and points.sameCenter(recorded) else None
         if not (current and given and given.labelmap.mask.size):
@@ -132,10 +134,10 @@ class GlandSection(PanelSection):
             return
         if current.painted:  # the earlier points would pull the outline back from where it was painted
             points = Points(points.center, points.without(recorded).boundary)
-            if self._dragging:  # the markups would lose hold of the point if the others went now
+            if self.panel.dragging:  # the markups would lose hold of the point if the others went now
                 self._tried = recorded
                 return
-            self._history = [Points.of(points.center)] if len(points.boundary) else []
+            self.history = [Points.of(points.center)] if len(points.boundary) else []
             writePoints(self.case, points)
             self.adoptPoints()
         self._start(Correction(current, given, points))
@@ -148,7 +150,7 @@ class GlandSection(PanelSection):
             own = Points.of(self._settled.center)
         justPlaced = readPoints(self.case).without(self._settled)
         writePoints(self.case, own.joined(justPlaced))
-        self._settled, self._tried, self._history, self._lastFit = own, own, [], None
+        self._settled, self._tried, self.history, self._lastFit = own, own, [], None
         self.panel.dropNotice("edited")
         if wasSegmented and not segmented and not following:
             if views.isPlacing(self.case.node("boundary")):  # that click must not be taken for a centre
@@ -160,7 +162,7 @@ class GlandSection(PanelSection):
 
     def _mayInterrupt(self) -> bool:
         """New points wait for the fit under way, but not for a pause in a stream of volumes."""
-        return self.panel.following and not self._dragging
+        return self.panel.following and not self.panel.dragging
 
     def _started(self) -> bool:
         return bool(len(readPoints(self.case).center) or currentRecord(self.case))
@@ -217,7 +219,7 @@ class GlandSection(PanelSection):
         ui.correctGroup.enabled = bool(case) and self._started()
         ui.centerButton.checked = bool(case) and views.isPlacing(self.case.node("center"))
         ui.boundaryButton.checked = bool(case) and views.isPlacing(self.case.node("boundary"), True)
-        ui.undoButton.enabled = bool(self._history)
+        ui.undoButton.enabled = bool(self.history)
         ui.clearButton.enabled = bool(len(self._settled.boundary))
         ui.editorButton.enabled = self.panel.current is not None
         ui.hintLabel.text = hint = self._hint()
@@ -241,7 +243,7 @@ class GlandSection(PanelSection):
         self.refit(find=True)
 
     def _undo(self) -> None:
-        self._settled = self._history.pop()
+        self._settled = self.history.pop()
         writePoints(self.case, self._settled)
 
     def _openEditor(self) -> None:

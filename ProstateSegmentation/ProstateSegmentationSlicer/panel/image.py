@@ -119,20 +119,24 @@ class ImageSection(PanelSection):
     def _askForFile(self) -> None:
         patterns = " ".join(f"*{ending}" for ending in SCAN_ENDINGS)
         filters = f"{_('All files')} (*);;{_('Scans')} ({patterns})"  # DICOM files often have no ending
+        caption = _("Load a scan, or an axial and a sagittal picture")
         self._loadChosen(
-            qt.QFileDialog.getOpenFileName(
-                self.panel.form, _("Load a scan"), setting("folder") or "", filters
-            )
+            *qt.QFileDialog.getOpenFileNames(self.panel.form, caption, setting("folder") or "", filters)
         )
 
     def _askForFolder(self) -> None:
+        caption = _("Load a DICOM series, or a folder of two pictures")
         self._loadChosen(
-            qt.QFileDialog.getExistingDirectory(
-                self.panel.form, _("Load a DICOM series"), setting("folder") or ""
-            )
+            qt.QFileDialog.getExistingDirectory(self.panel.form, caption, setting("folder") or "")
         )
 
-    def _loadChosen(self, path: str) -> None:
-        if path:
-            remember("folder", Path(path).parent)
-            self.load(path)
+    def _loadChosen(self, *chosen: str) -> None:
+        if not (paths := [Path(path) for path in chosen if path]):
+            return
+        remember("folder", paths[0].parent)
+        if self.panel.pictures.takeFiles(paths):
+            return
+        if len(paths) > 1:
+            cause = _("{count} files were chosen").format(count=len(paths))
+            raise Refusal("many-files", cause, _("choose one scan or two pictures, or press DICOM folder"))
+        self.load(paths[0])

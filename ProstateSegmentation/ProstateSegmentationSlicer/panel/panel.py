@@ -36,7 +36,10 @@ Observation = tuple[Node, int | str, Callable[..., None]]
 
 
 class Panel:
-    """Each section is an attribute, by the name under which it was added. "image" chooses the case."""
+    """Each section is an attribute, by the name under which it was added.
+
+    "image" chooses the case, and "results" says what is doubted.
+    """
 
     def __init__(self, form: Path) -> None:
         self._forms = Forms(form)
@@ -50,6 +53,7 @@ class Panel:
         self.notice: Notice | None = None
         self.entered, self.newScene = False, True
         self.following = False  # whether each new frame of the node is being segmented
+        self.dragging = False  # whether the user holds the centre or a boundary point
         self._tags: dict[Observation, int] = {}
         self._resultChanged = True
         self._acquisition: int | None = None
@@ -220,7 +224,7 @@ class Panel:
             return
         self.current = None
         try:
-            self.current = Current.of(self.case, lagging=self.following and self.jobs.busy)
+            self.current = Current.of(self.case, self.following and self.jobs.busy, self.dragging)
         finally:
             self._resultChanged = False
         self.case.hide(*self.case.resultRoles if not self.current and isStale(self.case) else ())
@@ -262,7 +266,7 @@ class Panel:
 
     def _showNotice(self) -> None:
         """What the last action said, and the result's own warnings, which stay as long as it does."""
-        standing = noticeOf(self.current.boxed.doubts if self.current else ())
+        standing = noticeOf(self.results.doubts())
         notices = [notice for notice in (self.notice, standing) if notice and notice.text]
         offered = [key for notice in notices for key in notice.keys if key in self.remedies]
         self.ui.noticeLabel.text = "\n".join(notice.text for notice in notices)

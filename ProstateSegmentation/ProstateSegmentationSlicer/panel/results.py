@@ -1,6 +1,6 @@
 """The figures, what the user types beside them, the table of areas, copying and saving."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ class ResultSection(PanelSection):
         self._table = None
         self.panel.connect(ui.psaEdit, "textEdited(QString)", self._onPsa)
         self.panel.connect(ui.labelEdit, "textEdited(QString)", self._onLabel)
-        self.onClick(ui.copyButton, lambda: self.copy(self._result()))
+        self.onClick(ui.copyButton, self._copy)
         self.onClick(ui.exportButton, self.save)
 
     def applies(self, form: Any) -> bool:
@@ -49,8 +49,8 @@ class ResultSection(PanelSection):
             ui.areasTable.setMRMLTableNode(table)
         if current is None:
             return
-        result = current.boxed
-        if (result.psa_ng_ml, labelOf(self.case)) != (self._psa, ui.labelEdit.text.strip()):
+        result = self._result()
+        if (current.boxed.psa_ng_ml, labelOf(self.case)) != (self._psa, ui.labelEdit.text.strip()):
             self.caseChanged()  # set from the console
         ui.sizeLabel.text, ui.detailsLabel.text = sizeText(result), "\n".join(detailLines(result))
         ui.psaRow.visible = result.volume_ml is not None
@@ -68,20 +68,25 @@ class ResultSection(PanelSection):
         self.logic.setLabel(self.case.volume, self.ui.labelEdit.text)
 
     def _result(self) -> Result:
+        """The gland of two pictures, or else the case's own."""
         assert self.panel.current
-        return self.panel.current.boxed
+        return self.panel.pictures.gland or self.panel.current.boxed
 
-    def copy(self, result: Result) -> None:
-        """Put its lines for the patient's note on the clipboard, and show them."""
-        text = "\n".join(wording.note_lines(result))
+    def doubts(self) -> Iterable[Doubt]:
+        if self.panel.pictures.pair:
+            return self.panel.pictures.doubts
+        return self.panel.current.boxed.doubts if self.panel.current else ()
+
+    def _copy(self) -> None:
+        """Put the lines for the patient's note on the clipboard, and show them."""
+        text = "\n".join(wording.note_lines(self._result()))
         slicer.app.clipboard().setText(text)
         self.panel.notice = Notice(_("Copied:\n{text}").format(text=text), calm=True)
 
-    def save(
-        self, endings: Iterable[str] = ENDINGS, write: Callable[[Path], list[Doubt]] | None = None
-    ) -> None:
-        """Ask for a file with one of these endings, and write the case's result or what ``write`` holds."""
-        write = write or saving.writer(self.case)  # now, since a stream goes on while the dialog is open
+    def save(self, endings: Iterable[str] = ENDINGS) -> None:
+        """Ask for a file with one of these endings. The result is taken first, since a stream goes on."""
+        pictures = self.panel.pictures
+        write = pictures.writer() if pictures.gland else saving.writer(self.case)
         if not (path := self._askForPath(endings)):
             return
 
@@ -128,7 +133,7 @@ def detailLines(result: Result) -> list[str]:
     if result.ellipsoid_volume_ml is not None:
         lines.append(_("By the ellipsoid formula: {value:.0f} mL").format(value=result.ellipsoid_volume_ml))
     elif lines:
-        lines.append(_("In one {plane} plane, so there is no volume.").format(plane=result.plane))
+        lines.append(_("In one {plane} plane.").format(plane=result.plane))
     if result.edited:
         lines.append(_("Measured with your edits."))
     return lines

@@ -36,4 +36,8 @@ def buildPanel(forms: Path) -> Panel:
     ):
         panel.remedies.setdefault(remedy, (text, action))
     panel.ui.paperCheck = type("", (), {"checked": False})  # TRANSITIONAL
+    if "pictures" not in panel.sections:  # TRANSITIONAL
+        vars(panel)["pictures"] = type(
+            "", (), {"pair": None, "gland": None, "takeFiles": lambda paths: False}
+        )
     return panel
