@@ -1,14 +1,17 @@
 """Mending an image's scale and orientation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Array, Point, transform, unit
 from ProstateSegmentationLib.doubts import Doubt, Refusal, Remedy
+from ProstateSegmentationLib.io.intake import UNUSED_STEP, scan_from_array
 from ProstateSegmentationLib.io.orientation import to_patient_of
-from ProstateSegmentationLib.io.scale import check_scale, checked_spacing, scale_refusal
+from ProstateSegmentationLib.io.scale import check_scale, checked_spacing
+from ProstateSegmentationLib.scan import Scan
 
 from . import scans
 from .attachment import stickToVolume
@@ -37,16 +40,45 @@ def setSteps(case: SceneCase, stepsMm: Array) -> None:
 def setScale(case: SceneCase, spacing: Point) -> None:
     """Take the user's pixel size along i, j and, in a volume, k."""
     count = 2 if scans.isFlat(case.volume) else 3
-    steps = checked_spacing(spacing)[:count]
+    given = checked_spacing(spacing)
+    steps = given[:count]
     if len(steps) < count:
-        raise scale_refusal(_("A volume needs the distance between its slices too"))
+        raise Refusal("no-step", _("A volume needs the distance between its slices too"), Remedy.SLICE_STEP)
     check_scale(steps, np.array(scans.voxelsOf(case.volume).shape[2::-1])[:count], np.full(count, True))
     stickToVolume(case)
     before = gridOf(case.volume)
     setSteps(case, steps)
     case.replaced = {"grid": before, "by": gridOf(case.volume), "time": case.volume.GetImageData().GetMTime()}
     case.regions = [(columns, rows, np.eye(4)) for columns, rows, _toGrid in case.regions]
-    case.statedSteps, case.unscaled, case.notes = scans.stepsMm(case.volume), None, []
+    case.statedSteps, case.unscaled = scans.stepsMm(case.volume), None
+    unused = UNUSED_STEP["cine" if scans.frameCount(case.volume) > 1 else "image"]
+    scans.setScaleNotes(case, [unused] * (len(given) > count))
+
+
+def sweepOf(case: SceneCase, stepMm: float) -> Scan:
+    """The frames of the case's cine as parallel slices that far apart."""
+    frames = [scans.scanOf(case, frame) for frame in scans.itemsOf(case.volume)]
+    first = frames[0]
+    if any(
+        f.pixels.shape != first.pixels.shape or not np.allclose(f.spacing_mm, first.spacing_mm)
+        for f in frames
+    ):
+        cause = _("The pixel size or the picture's size changes from frame to frame")
+        raise Refusal("changing-scale", cause, _("record frames of one depth setting"))
+    pixels = np.stack([frame.pixels for frame in frames])
+    sweep = scan_from_array(
+        pixels, first.index_to_lps, "cine", spacing=first.spacing_mm[:2], slice_step_mm=stepMm
+    )
+    stretch = np.linalg.solve(first.index_to_lps, sweep.index_to_lps)
+    return replace(
+        first,
+        pixels=sweep.pixels,
+        index_to_lps=sweep.index_to_lps,
+        kind="volume",
+        notes=tuple(note for note in first.notes if note.remedy != Remedy.SLICE_STEP),
+        regions=tuple(replace(view, index_to_lps=view.index_to_lps @ stretch) for view in first.regions),
+        step_stated=True,
+    )
 
 
 def setScaleFromLine(case: SceneCase, endsIjk: Array, lengthMm: float) -> None:
@@ -58,10 +90,11 @@ def setScaleFromLine(case: SceneCase, endsIjk: Array, lengthMm: float) -> None:
     if not lengthMm > 0:
         raise Refusal("no-length", _("The line's true length is missing"), _("type it in mm"))
     ends = transform(scans.indexToOwn(case.volume), endsIjk)
-    setScale(case, scans.stepsMm(case.volume) * lengthMm / np.linalg.norm(ends[1] - ends[0]))
+    steps = scans.stepsMm(case.volume)[: 2 if scans.isFlat(case.volume) else 3]
+    setScale(case, steps * lengthMm / np.linalg.norm(ends[1] - ends[0]))
     if not scans.isFlat(case.volume):
         note = _("One line set the scale, so the distance between slices is only as true as the proportions")
-        scans.setNotes(case, [Doubt("step-from-line", note, Remedy.SLICE_STEP)])
+        scans.setScaleNotes(case, [Doubt("step-from-line", note, Remedy.SLICE_STEP)])
 
 
 def setOrientation(case: SceneCase, code: str | None) -> None:

@@ -22,8 +22,10 @@ from ProstateSegmentationLib.scan import Region, Scan
 
 from .case import SceneCase
 from .geometry import FLIP, Node, Placement, axesOf, gridOf, vtkMatrix
+from .record import doubtOfSentence
 
 _FINGERPRINT_SAMPLES = 20_000  # speckle makes any two frames differ nearly everywhere
+_SETTLED_BY_A_SCALE = ("scale-from-file", "unused-step")
 _HASHED = "sha256:"
 
 
@@ -52,6 +54,17 @@ def imageFingerprint(volume: Node) -> int:
     while math.gcd(stride, values.size) > 1:  # or every sample might lie in one black column
         stride += 1
     return zlib.crc32(values[::stride].tobytes())
+
+
+def twinsOf(volume: Node) -> list[Node]:
+    """The other nodes that hold the same pixels: it is a clone of one, or was made from its array."""
+
+    def shape(node: Node) -> object:
+        return node.GetImageData() and node.GetImageData().GetDimensions()
+
+    image, nodes = imageFingerprint(volume), slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
+    alike = [node for node in nodes if node is not volume and shape(node) == shape(volume)]
+    return [node for node in alike if image and imageFingerprint(node) == image]
 
 
 def acquisitionOf(volume: Node) -> int:
@@ -106,35 +119,37 @@ def lacksScale(case: SceneCase) -> bool:
 
 def checkUsable(case: SceneCase) -> None:
     """Refuse what the source file has shown to be wrong, unless the user has mended it since."""
+    if isinstance(case.misread, str):  # in format 1, a sentence with its remedy
+        raise misread(case.misread.partition(": ")[0]).refusal()
     if case.misread:
-        raise misread(case.misread.partition(": ")[0])  # scenes of format 1 hold the remedy too
+        raise Refusal(*case.misread)
     if lacksScale(case):
-        raise scale_refusal(case.unscaled["cause"])
+        cause = case.unscaled["cause"]
+        raise Refusal("no-step", cause, Remedy.SLICE_STEP) if lacksOnlyStep(case) else scale_refusal(cause)
 
 
-class Misread(Refusal):
-    """Slicer took a cine for a volume, or a volume for a cine."""
+def lacksOnlyStep(case: SceneCase) -> bool:
+    return lacksScale(case) and case.unscaled.get("onlyStep", False)
 
 
-def misread(cause: str) -> Refusal:
+def misread(cause: str) -> Doubt:
     """For a node that is not what its file holds."""
-    return Misread("misread", cause, _("load its file again here"))
+    return Doubt("misread", cause, _("load its file again here"))
 
 
 def notesOf(case: SceneCase) -> tuple[Doubt, ...]:
     """What reading the volume had to decide."""
-    return tuple(_fromSentence(note) if isinstance(note, str) else Doubt(*note) for note in case.notes)
+    return tuple(doubtOfSentence(note) if isinstance(note, str) else Doubt(*note) for note in case.notes)
 
 
 def setNotes(case: SceneCase, notes: Sequence[Doubt]) -> None:
     case.notes = [astuple(note) for note in notes]
 
 
-def _fromSentence(sentence: str) -> Doubt:
-    """Scenes of format 1 hold sentences, whose remedy is an option of the command."""
-    if "--spacing" in sentence:
-        return Doubt("doubtful-scale", sentence.rpartition(": ")[0], Remedy.SPACING)
-    return Doubt("note", sentence.removesuffix("."))
+def setScaleNotes(case: SceneCase, notes: Sequence[Doubt] = ()) -> None:
+    """Replace the notes about the scale. Others, such as of a series that is incomplete, stay."""
+    others = [note for note in notesOf(case) if note.remedy not in (Remedy.SPACING, Remedy.SLICE_STEP)]
+    setNotes(case, [*(note for note in others if note.code not in _SETTLED_BY_A_SCALE), *notes])
 
 
 def patientHash(patientId: str | None) -> str | None:
@@ -155,22 +170,23 @@ def scanMaker(case: SceneCase, frame: Node = None) -> Callable[[], Scan]:
     frame = frame or case.volume
     voxels, toOwn = voxelsOf(frame), Placement.of(case.volume).localToOwn @ gridOf(frame)
     if len(voxels) > 1 and isFlat(frame):
-        raise misread(_("This single frame is stored on its side"))
+        raise misread(_("This single frame is stored on its side")).refusal()
     steps = np.linalg.norm(toOwn[:3, : 2 if len(voxels) == 1 else 3], axis=0)
     stated = case.statedSteps is not None and np.allclose(steps, case.statedSteps[: len(steps)], rtol=1e-4)
     spacing = steps if stated else None
-    ofTheFiles = case.sources and case.sourced == acquisitionOf(case.volume)
+    stepMm = steps[2] if len(steps) == 3 and np.isclose(steps[2], case.stored("statedStep") or 0) else None
+    unchanged = case.sourced is not None and case.sourced == acquisitionOf(case.volume)
     known: dict[str, Any] = {
         "to_patient": None if case.patientAxes is None else case.patientAxes @ axesOf(toOwn).T,
-        "patient_id": case.state.GetParameter("patient") or None if ofTheFiles else None,
-        "sources": tuple(map(Path, case.sources)) if ofTheFiles else (),
+        "patient_id": case.stored("patientHash") if unchanged else None,
+        "sources": tuple(map(Path, case.sources)) if unchanged else (),
         "regions": tuple(Region(range(*x), range(*y), toOwn @ toGrid) for x, y, toGrid in case.regions),
         "file_axes": None if case.fileAxes is None else tuple(case.fileAxes),
     }
     notes = notesOf(case)
 
     def make() -> Scan:
-        scan = scan_from_array(voxels, toOwn, colour=True, spacing=spacing)
+        scan = scan_from_array(voxels, toOwn, colour=True, spacing=spacing, slice_step_mm=stepMm)
         return replace(scan, notes=tuple(dict.fromkeys([*notes, *scan.notes])), **known)
 
     return make
@@ -179,7 +195,8 @@ def scanMaker(case: SceneCase, frame: Node = None) -> Callable[[], Scan]:
 def remember(case: SceneCase, scan: Scan) -> None:
     """Keep what a scan knows and a volume node cannot hold."""
     case.sources, case.fileAxes = list(map(str, scan.sources)), scan.file_axes
-    case.state.SetParameter("patient", patientHash(scan.patient_id) or "")
+    case.store("patientHash", patientHash(scan.patient_id))
+    case.store("statedStep", float(scan.spacing_mm[2]) if scan.step_stated else None)
     setNotes(case, [note for note in scan.notes if note.code != "placeholder-scale"])  # which each use finds
     if scan.to_patient is not None:
         case.patientAxes = scan.to_patient @ axesOf(scan.index_to_lps)

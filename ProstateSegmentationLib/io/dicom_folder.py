@@ -8,13 +8,14 @@ from pathlib import Path
 from pydicom import Dataset
 
 from ..doubts import Doubt, Refusal
-from .dicom_geometry import frame_count
+from .dicom_geometry import frame_count, placed
 from .dicom_header import PREFIX_END, is_dicom_file, lacks_its_image, read_header
 from .raster import corrupt
 
 OTHER_MODALITIES = ("CT", "MR", "PT", "NM", "CR", "DX", "MG", "XA")
 NOT_SCANS = ("SEG", "RTDOSE", "RTIMAGE")  # they have pixels, and planning systems export them beside a series
 _COUNTS = ("NumberOfSeriesRelatedInstances", "ImagesInAcquisition", "NumberOfSlices")
+_PLACES = ("ImagePositionPatient", "SliceLocation", "SpacingBetweenSlices")
 _DEEPEST = 8  # as DICOM allows on a disc
 _Headers = dict[Path, Dataset]
 
@@ -132,3 +133,16 @@ def _listed_beside(image: Path, header: Dataset) -> int:
                 count += series == header.get("SeriesInstanceUID") and "ReferencedFileID" in record
             return count
     return 0
+
+
+def slices_with(file: Path) -> int:
+    """How many slices the volume has of which this file is one; 0 if it is no such slice."""
+    header = read_header(file) if is_dicom_file(file) else Dataset()
+    in_space = any(header.get(name) is not None for name in _PLACES)
+    if not in_space or frame_count(header) > 1:
+        return 0
+    try:
+        headers = list(one_series(file.parent, header.get("SeriesInstanceUID")).values())
+        return len(headers) if len(headers) > 2 and placed(headers)[0].kind == "volume" else 0
+    except Refusal:
+        return 0

@@ -16,7 +16,7 @@ from .scale import check_scale, checked_spacing, checked_step, scale_refusal
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, the Y of DICOM's YBR
 _FEWEST_PIXELS = 8  # along a side of a slice
 _AGAIN = "export the scan again"
-_UNUSED_STEP = {
+UNUSED_STEP = {
     "image": Doubt(
         "unused-step",
         "This is a single picture, so the third number of the pixel size was not used",
@@ -91,7 +91,7 @@ def scan_from_raster(
     doubts = [
         None if stated[0] else raster.scale_note,
         check_scale(steps_mm, counts[:dimensions], stated[:dimensions]),
-        _UNUSED_STEP.get(kind) if stated[2] else None,
+        UNUSED_STEP.get(kind) if stated[2] else None,
     ]
     code = raster.orientation if orientation is None else orientation
     file_axes = raster.file_axes or (0, 1, 2)

@@ -3,9 +3,9 @@
 import numpy as np
 from slicer.i18n import tr as _
 
-from ProstateSegmentationLib.doubts import Refusal
+from ProstateSegmentationLib.doubts import Refusal, Remedy
 
-from .. import calibration, scans
+from .. import calibration, scans, source
 from ..points import placedPositions
 from . import views
 from .section import PanelSection
@@ -25,6 +25,10 @@ class CalibrationSection(PanelSection):
         self.onClick(ui.applySpacingButton, self._applySpacing)
         self.onClick(ui.applyOrientationButton, self._applyOrientation)
         self.onClick(ui.resetOrientationButton, lambda: self._orient(None))
+        self.offer(Remedy.SPACING, _("Set the scale"), self._askForScale)
+        self.offer(Remedy.SLICE_STEP, _("Set the slice step"), self._askForStep)
+        self.offer(Remedy.ORIENTATION, _("Set the orientation"), self._askForOrientation)
+        self.offer("one-of-series", _("Load the whole series"), self._loadSeries)
 
     def caseChanged(self) -> None:
         self.ui.rulerEdit.text, self._shownSteps = "", None
@@ -40,29 +44,33 @@ class CalibrationSection(PanelSection):
             ui.applyRulerButton.enabled = len(placedPositions(case.node("ruler"))) == 2
             ui.baseBox.enabled = not flat
             ui.resetOrientationButton.enabled = case.patientAxes is not None
-            ui.spacingKEdit.enabled = not flat or self._mayBeVolume()
+            ui.spacingKEdit.enabled = not flat or scans.frameCount(case.volume) > 1
             sides = np.argmax(calibration.assumedSides(case) @ np.transpose(_SIDES_RAS), axis=1).tolist()
             if sides != self._shownSides:
                 ui.probeBox.currentIndex, ui.baseBox.currentIndex = self._shownSides = sides
-            if not scans.lacksScale(case):  # a stand-in must not pass for a suggestion
-                steps[: 2 if flat else 3] = [
-                    f"{mm:.4g}" for mm in scans.stepsMm(case.volume)[: 2 if flat else 3]
-                ]
+            # A stand-in must not pass for a suggestion.
+            known = 2 * scans.lacksOnlyStep(case) if scans.lacksScale(case) else 2 if flat else 3
+            steps[:known] = [f"{mm:.4g}" for mm in scans.stepsMm(case.volume)[:known]]
         if steps != self._shownSteps:  # or typing would be overwritten
             self._shownSteps = steps
             for field, text in zip(self._fields, steps, strict=True):
                 field.text = text
 
-    def askForScale(self) -> None:
+    def _askForScale(self) -> None:
         self.ui.scaleSection.collapsed = False
         self._drawRuler()
 
-    def askForOrientation(self) -> None:
+    def _askForOrientation(self) -> None:
         self.ui.orientationSection.collapsed = False
 
-    def _mayBeVolume(self) -> bool:
-        """Frames from a file that does not say whether they are slices or moments."""
-        return bool(self.case.unscaled) and not self.case.unscaled["kindKnown"]
+    def _askForStep(self) -> None:
+        self.ui.scaleSection.collapsed = False
+        self.ui.spacingKEdit.setFocus()
+        text = _("Type the distance between the slices under Scale, and press Apply.")
+        self.panel.notice = Notice(text, calm=True)
+
+    def _loadSeries(self) -> None:
+        self.panel.image.load(source.seriesOf(self.case))
 
     def _toggleRuler(self) -> None:
         if views.isPlacing(self.case.node("ruler")):
@@ -91,12 +99,17 @@ class CalibrationSection(PanelSection):
         across, down, through = (typedNumber(field.text) for field in self._fields)
         if not across:
             raise Refusal("bad-spacing", _("The pixel size is missing"), _("type it in mm"))
-        steps = [across, across if down is None else down] + ([] if through is None else [through])
-        if len(steps) == 3 and self._mayBeVolume():
-            self.panel.image.reload(steps)
-        else:
-            self.logic.setScale(self.case.volume, steps)
+        steps = [across, across if down is None else down]
+        if through is None or not scans.isFlat(self.case.volume):
+            self.logic.setScale(self.case.volume, steps if through is None else [*steps, through])
             self._scaled()
+            return
+        case = self.case
+        if scans.lacksScale(case) or not np.allclose(steps, scans.stepsMm(case.volume)[:2], rtol=1e-3):
+            self.logic.setScale(case.volume, steps)
+        sweep = self.logic.addScan(calibration.sweepOf(case, through), case.named(_("slices")))
+        self.ui.scaleSection.collapsed = True
+        self.panel.image.choose(sweep)
 
     def _scaled(self) -> None:
         self.panel.stopPlacing()
