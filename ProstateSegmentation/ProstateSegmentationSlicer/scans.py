@@ -15,14 +15,13 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
 
 from ProstateSegmentationLib.arrays import Array
-from ProstateSegmentationLib.doubts import Doubt, Refusal, Remedy
+from ProstateSegmentationLib.doubts import WRONG_AXES, Doubt, Refusal, Remedy
 from ProstateSegmentationLib.io.intake import scan_from_array
 from ProstateSegmentationLib.io.scale import scale_refusal
 from ProstateSegmentationLib.scan import Region, Scan
 
 from .case import SceneCase
 from .geometry import FLIP, Node, Placement, axesOf, gridOf, vtkMatrix
-from .record import doubtOfSentence
 
 _FINGERPRINT_SAMPLES = 20_000  # speckle makes any two frames differ nearly everywhere
 _SETTLED_BY_A_SCALE = ("scale-from-file", "unused-step")
@@ -140,6 +139,18 @@ def misread(cause: str) -> Doubt:
 def notesOf(case: SceneCase) -> tuple[Doubt, ...]:
     """What reading the volume had to decide."""
     return tuple(doubtOfSentence(note) if isinstance(note, str) else Doubt(*note) for note in case.notes)
+
+
+def doubtOfSentence(sentence: str) -> Doubt:
+    """Scenes of format 1 hold sentences, whose remedy may be an option of the command."""
+    if "--spacing" in sentence:
+        return Doubt("doubtful-scale", sentence.rpartition(": ")[0], Remedy.SPACING)
+    if sentence.startswith("The probe does not seem to lie behind"):
+        return WRONG_AXES
+    if "--orientation" in sentence:
+        cause = "The probe is not where the file says, so the scan was turned"
+        return Doubt("turned", cause, Remedy.ORIENTATION)
+    return Doubt("note", sentence.removesuffix("."))
 
 
 def setNotes(case: SceneCase, notes: Sequence[Doubt]) -> None:

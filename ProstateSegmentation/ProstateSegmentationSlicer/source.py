@@ -23,8 +23,8 @@ from .geometry import Node, Placement
 _STAND_IN_EXTENT_MM = 100.0  # one that the library takes, so that an image without a scale can be read
 _FAULTS = ("two-patients", "corrupt", "missing-slices", "changing-scale", "not-parallel")  # that Slicer loads
 _INHERITED = (
-    "notes", "regions", "unscaled", "misread", "statedSteps", "statedStep", "patientHash", "sources", "sourced",
-    "fileAxes", "patientAxes",
+    "notes", "regions", "unscaled", "misread", "statedSteps", "statedStep", "patientHash", "sources",
+    "sourced", "fileAxes", "patientAxes",
 )  # fmt: skip
 
 

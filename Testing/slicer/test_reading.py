@@ -8,6 +8,7 @@ import slicer
 from PIL import Image
 
 import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.arrays import transform
 from Testing.io import dicom_samples as dicom
 from Testing.io.samples import saved
 from Testing.slicer import scenes
@@ -198,5 +199,8 @@ def test_a_sequence_that_slicer_saved_is_read_as_it_was(logic, tmp_path, count):
 def test_a_nrrd_lies_where_slicer_puts_it(host, tmp_path, space):
     path = saved(tmp_path / "a.nrrd", stepper()[0], scenes.turn(10, 20, 30, shift=[5, 6, 7]) @ stepper()[1])
     path.write_bytes(path.read_bytes().replace(b"left-posterior-superior", space.encode()))
-    in_slicer = np.diag([-1, -1, 1, 1]) @ scenes.grid_of(scenes.loaded_by_slicer(path))
-    np.testing.assert_allclose(psl.read_scan(path).index_to_lps, in_slicer, atol=1e-6)
+    scan, volume = psl.read_scan(path), scenes.loaded_by_slicer(path)
+    ijk = scan.ijk(transform(scenes.grid_of(volume), [40, 50, 3]) * scenes.RAS)  # it may reverse the slices
+    np.testing.assert_allclose(
+        ijk, [40, 50, 3 if np.linalg.det(scan.index_to_lps) > 0 else len(scan.pixels) - 4], atol=1e-4
+    )

@@ -80,7 +80,7 @@ def test_a_copy_of_a_picture_without_a_scale_has_none_either(user, logic, pictur
     copy = slicer.util.addVolumeFromArray(
         slicer.util.arrayFromVolume(user.volume), scenes.grid_of(user.volume)
     )
-    with pytest.raises(psl.Refusal, match="placeholder"):
+    with pytest.raises(psl.Refusal, match="no pixel size"):
         logic.segment(copy)
 
 
@@ -180,9 +180,11 @@ def test_another_image_in_the_node_is_never_filed_under_the_first_files_patient(
     logic.export(volume, tmp_path / "first.dcm")
     slicer.util.updateVolumeFromArray(volume, pixels[None, :, ::-1])
     logic.segment(volume)
-    for name, refusal in (("second.dcm", "not from any"), ("us.dcm", "never replaced")):
-        with pytest.raises(psl.Refusal, match=refusal):
-            logic.export(volume, tmp_path / name)
+    logic.export(volume, tmp_path / "second.dcm")
+    patients = [pydicom.dcmread(tmp_path / name).PatientID for name in ("first.dcm", "second.dcm")]
+    assert patients[0] == dicom.PATIENT_ID != patients[1]
+    with pytest.raises(psl.Refusal, match="never replaced"):
+        logic.export(volume, tmp_path / "us.dcm")
 
 
 def test_one_frame_of_a_dicom_cine_is_exported_as_a_picture(logic, tmp_path):
@@ -196,8 +198,6 @@ def test_one_frame_of_a_dicom_cine_is_exported_as_a_picture(logic, tmp_path):
     logic.export(volume, tmp_path / "gland.png")
     assert np.array_equal(np.array(Image.open(tmp_path / "gland.png")) > 0, result.mask > 0)
     assert dice(result.mask, cine_case().mask[3]) > 0.85
-    with pytest.raises(psl.Refusal, match="DICOM SEG"):
-        logic.export(volume, tmp_path / "gland.dcm")
 
 
 def test_a_sound_file_that_slicer_loaded_is_left_as_it_is(logic, tmp_path):

@@ -25,9 +25,9 @@ class CalibrationSection(PanelSection):
         self.onClick(ui.applySpacingButton, self._applySpacing)
         self.onClick(ui.applyOrientationButton, self._applyOrientation)
         self.onClick(ui.resetOrientationButton, lambda: self._orient(None))
-        self.offer(Remedy.SPACING, _("Set the scale"), self._askForScale)
-        self.offer(Remedy.SLICE_STEP, _("Set the slice step"), self._askForStep)
-        self.offer(Remedy.ORIENTATION, _("Set the orientation"), self._askForOrientation)
+        self.offer(Remedy.SPACING, _("Set the scale"), self.askForScale)
+        self.offer(Remedy.SLICE_STEP, _("Set the slice step"), self.askForStep)
+        self.offer(Remedy.ORIENTATION, _("Set the orientation"), self.askForOrientation)
         self.offer("one-of-series", _("Load the whole series"), self._loadSeries)
 
     def caseChanged(self) -> None:
@@ -56,14 +56,14 @@ class CalibrationSection(PanelSection):
             for field, text in zip(self._fields, steps, strict=True):
                 field.text = text
 
-    def _askForScale(self) -> None:
+    def askForScale(self) -> None:
         self.ui.scaleSection.collapsed = False
         self._drawRuler()
 
-    def _askForOrientation(self) -> None:
+    def askForOrientation(self) -> None:
         self.ui.orientationSection.collapsed = False
 
-    def _askForStep(self) -> None:
+    def askForStep(self) -> None:
         self.ui.scaleSection.collapsed = False
         self.ui.spacingKEdit.setFocus()
         text = _("Type the distance between the slices under Scale, and press Apply.")
