@@ -61,9 +61,9 @@ def _solid(result: Result, grid: Array, box: tuple[slice, ...], points_lps: Arra
     growth = estimate.growth[:, None]
     if (growth != 1).any():  # from the voxels' own faces, so that what the points do not move stays as it is
         grid = rasterize(middle + exact * growth, boundary.faces, grid.shape)
-    surface = Surface(
-        center + boundary.rays * growth, boundary.faces[:, :: int(np.sign(np.linalg.det(to_lps)))]
-    )
+    indices = middle + (boundary.rays * growth) @ np.linalg.inv(to_lps).T
+    vertices = transform(result.index_to_lps, np.clip(indices, -0.5, np.array(grid.shape[::-1]) - 0.5))
+    surface = Surface(vertices, boundary.faces[:, :: int(np.sign(np.linalg.det(to_lps)))])
     return replace(with_gland(result, grid.reshape(result.mask.shape), surface, estimate), unsure=None)
 
 

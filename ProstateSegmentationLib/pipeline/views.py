@@ -54,10 +54,9 @@ def combine_views(axial: Result, sagittal: Result) -> Result:
     names = " + ".join(
         dict.fromkeys([*(view.model for view in views), load_model(DeformableModel).card.name])
     )
-    result = begun(
-        Request(grid, np.zeros(3), np.empty((0, 3)), None, axial.preset), np.eye(3), axial.method, axial.preset,
-        names, min(view.confidence for view in views), found,
-    )  # fmt: skip
+    request = Request(grid, np.zeros(3), np.empty((0, 3)), None, axial.preset)
+    confidence = min(view.confidence for view in views)
+    result = begun(request, np.eye(3), axial.method, axial.preset, names, confidence, found)
     mask = rasterize(grid.ijk(vertices), star.sphere.triangles, shape)
     estimate = Estimate(
         np.ones(len(vertices)), _size_range(views, heights_mm), np.zeros(len(vertices), bool), None, ()

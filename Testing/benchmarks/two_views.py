@@ -24,36 +24,32 @@ def sections(labelled):
     ]
 
 
-def volumes_ml(labelled):
-    """Ours with its range, the area-length formula on our outlines, and the ellipsoid formula on true ones."""
-    pictures = sections(labelled)
-    (width, _), (length, height) = (
-        np.linalg.norm(
-            np.diff(measure.chords(as_points(outline(each.mask, each.scan.spacing_mm[:2])), plane), axis=1),
-            axis=2,
-        ).ravel()
-        for each, plane in zip(pictures, ("axial", "sagittal"), strict=True)
-    )
-    calipers = measure.ellipsoid_volume_ml([width, height, length])
+def _true_diameters(picture, plane):
+    ends = measure.chords(as_points(outline(picture.mask, picture.scan.spacing_mm[:2])), plane)
+    return np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
+
+
+def volume_shares(labelled):
+    """Over the label's volume: ours, its range, the area-length formula, and calipers at their best."""
+    axial, sagittal = sections(labelled)
+    true_ml = measure.volume_ml(labelled.mask, labelled.scan.index_to_lps)
+    width = _true_diameters(axial, "axial")[0]
+    calipers = measure.ellipsoid_volume_ml([width, *_true_diameters(sagittal, "sagittal")])
     try:
-        gland = psl.combine_views(*(psl.segment(each.scan) for each in pictures))
+        gland = psl.combine_views(psl.segment(axial.scan), psl.segment(sagittal.scan))
     except psl.Refusal:
-        return [np.nan] * 4 + [calipers]
+        return [np.nan] * 4 + [calipers / true_ml]
     shared_mm = np.mean([view.diameters_mm[1] for view in gland.views])
     area_length = 8 * np.prod([view.area_mm2 for view in gland.views]) / (3000 * np.pi * shared_mm)
-    return [gland.volume_ml, *gland.volume_range_ml, area_length, calipers]
+    return np.divide([gland.volume_ml, *gland.volume_range_ml, area_length, calipers], true_ml)
 
 
 if __name__ == "__main__":
     header("real sections", "refused", "ours", "worst", "range holds", "median half-width", "area-length",
            "ellipsoid from the true outlines")  # fmt: skip
     for name, scans in (("ends in view", whole_scans()), ("all", real_scans())):
-        shares = np.array(
-            [np.divide(volumes_ml(e), measure.volume_ml(e.mask, e.scan.index_to_lps)) for e in scans]
-        )
-        ours, low, high, area_length, calipers = shares.T
-        line(
-            name, int(np.isnan(ours).sum()), f"{np.nanmean(abs(ours - 1)):.1%}", f"{np.nanmax(abs(ours - 1)):.0%}",
-            f"{np.sum((low <= 1) & (high >= 1))} of {len(scans)}", f"{np.nanmedian((high - low) / ours) / 2:.0%}",
-            f"{np.nanmean(abs(area_length - 1)):.1%}", f"{np.mean(abs(calipers - 1)):.1%}",
-        )  # fmt: skip
+        ours, low, high, area_length, calipers = np.array([volume_shares(each) for each in scans]).T
+        errors = [f"{np.nanmean(abs(each - 1)):.1%}" for each in (ours, area_length, calipers)]
+        holds = f"{np.sum((low <= 1) & (high >= 1))} of {len(scans)}"
+        worst, half = f"{np.nanmax(abs(ours - 1)):.0%}", f"{np.nanmedian((high - low) / ours) / 2:.0%}"
+        line(name, int(np.isnan(ours).sum()), errors[0], worst, holds, half, *errors[1:])

@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib import doubts
 from ProstateSegmentationLib.evaluation.metrics import dice
+from Testing.benchmarks.deformable.corrections import miss_mm
 from Testing.benchmarks.samples import worst_point
 
 
@@ -52,5 +53,4 @@ def test_a_point_in_another_slice_bends_a_stack_but_not_a_single_contour(volume)
     single = psl.segment(scan, volume.center_lps, "aam", boundary_lps=[point])
     assert doubts.OFF_PLANE in single.doubts
     assert np.array_equal(single.mask, psl.segment(scan, volume.center_lps, "aam").mask)
-    vertices = psl.segment(scan, volume.center_lps, stack=True, boundary_lps=[point]).surface.vertices
-    assert distances_mm(vertices[np.isclose(vertices[:, 2], point[2])], [point]) < 0.5
+    assert miss_mm(psl.segment(scan, volume.center_lps, stack=True, boundary_lps=[point])) < 0.5

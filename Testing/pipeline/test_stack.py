@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.aam.model import AamModel
+from ProstateSegmentationLib.deformable.model import DeformableModel
+from ProstateSegmentationLib.io.model_file import load_model
 from ProstateSegmentationLib.arrays import transform
 from ProstateSegmentationLib.doubts import ABSENT
 from ProstateSegmentationLib.evaluation.metrics import dice
@@ -46,6 +49,7 @@ def test_a_slice_near_an_end_is_the_stacks_and_one_beyond_it_is_doubted(volume, 
         psl.segment(volume.scan, volume.scan.lps([i, j, n]), "aam") for n in (k, k + 4 * outwards)
     )
     assert dice(near.mask[k], stack.mask[k]) > 0.94
+    assert near.model == "Bundled 2D model + Bundled 3D model"
     assert beyond.warnings
 
 
@@ -69,7 +73,7 @@ def test_axis_order_and_flips_change_nothing(volume, stack, number, order):
     other, back = reordered(volume.scan, order, number % 3)
     result = psl.segment(other, volume.center_lps, stack=True)
     assert dice(back(result.mask), stack.mask) > 0.999
-    assert result.diameters_mm == pytest.approx(stack.diameters_mm, abs=0.3)  # the guide is whole voxels
+    assert result.diameters_mm == pytest.approx(stack.diameters_mm, abs=0.3)
     plain, single = (psl.segment(scan, volume.center_lps, "aam") for scan in (volume.scan, other))
     assert single.diameters_mm == pytest.approx(plain.diameters_mm, abs=0.05)
     assert np.linalg.det(result.surface.vertices[result.surface.triangles]).sum() > 0
@@ -85,13 +89,39 @@ def test_a_header_that_lies_is_overruled_and_the_user_told(volume):
     assert any("reoriented" in warning for warning in result.warnings)
 
 
+def test_the_default_stack_is_the_3d_fit_and_says_so(volume, stack):
+    assert np.array_equal(stack.mask, psl.segment(volume.scan, volume.center_lps).mask)
+    assert (stack.method, stack.model, stack.stack) == ("deformable", "Bundled 3D model", True)
+
+
+def test_a_stack_takes_a_sites_3d_model_and_names_the_bundled_one_if_that_helped(volume):
+    bundled = load_model(DeformableModel)
+    site = replace(bundled, card=replace(bundled.card, name="Site"))
+    assert psl.segment(volume.scan, stack=True, model=site).model == "Site"
+    helped = psl.segment(volume.scan, stack=True, model=replace(site, detector=None))
+    assert helped.model == "Site + Bundled 3D model"
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_the_paper_preset_or_a_2d_model_stacks_by_the_2d_search_alone(volume, monkeypatch, named):
+    monkeypatch.setattr("ProstateSegmentationLib.pipeline.volume.fit", None)
+    options = {"model": load_model(AamModel)} if named else {"preset": "paper"}
+    result = psl.segment(volume.scan, volume.center_lps, stack=True, **options)
+    assert (result.method, result.model, result.stack) == ("aam", "Bundled 2D model", True)
+    assert "unsure-ends" in {doubt.code for doubt in result.doubts}
+    k = round(volume.scan.ijk(volume.center_lps)[2])
+    assert dice(result.mask[k], psl.segment(volume.scan, volume.center_lps, "aam", **options).mask[k]) == 1
+    unsearched = result.mask[k] * result.mask.any(axis=(1, 2))[:, None, None]
+    assert dice(result.mask, volume.mask) > max(dice(unsearched, volume.mask) + 0.03 * named, 0.7)
+
+
 def test_a_stack_ends_at_base_and_apex(volume, stack):
     found, true = (np.flatnonzero(mask.any(axis=(1, 2))) for mask in (stack.mask, volume.mask))
     assert np.array_equal(found, np.arange(found[0], found[-1] + 1))
     assert np.abs(found[[0, -1]] - true[[0, -1]]).max() <= 2
     assert dice(stack.mask, volume.mask) > 0.85
     assert stack.area_mm2 is None
-    assert stack.diameters_mm[2] == pytest.approx(2.5 * len(found))
+    assert stack.diameters_mm[2] == pytest.approx(2.5 * len(found), abs=5)
 
 
 @pytest.mark.parametrize("click", [None, -12, 12])

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib import doubts
@@ -17,15 +18,36 @@ def test_the_surface_passes_through_true_points_and_gains_by_them(patient):
     assert dice(results[-1].mask, labelled.mask) > dice(results[0].mask, labelled.mask) + 0.02
 
 
-def test_a_point_moves_its_own_side_only_and_removing_it_restores_the_fit(patient):
+def test_a_point_moves_its_own_side_most_and_removing_it_restores_the_fit(patient):
     scan, center = patient().scan, patient().center_lps
     plain = psl.segment(scan, center)
     vertices = plain.surface.vertices
-    pulled = psl.segment(scan, center, boundary_lps=[vertices[vertices[:, 0].argmax()] - [5, 0, 0]])
-    moved = np.linalg.norm(pulled.surface.vertices - vertices, axis=1)
+    point = vertices[vertices[:, 0].argmax()] - [5, 0, 0]
+    moved = np.linalg.norm(psl.segment(scan, center, boundary_lps=[point]).surface.vertices - vertices, axis=1)
     assert moved.max() > 4
-    assert moved[vertices[:, 0] < center[0] - 10].max() < 0.5
+    assert np.median(moved[abs(np.linalg.norm(vertices - point, axis=1) - 12) < 1]) > 1.5  # no mere dent
+    assert moved[vertices[:, 0] < center[0] - 10].max() < 0.6 * moved.max()
     assert np.array_equal(psl.segment(scan, center).mask, plain.mask)
+
+
+@pytest.mark.parametrize("stack", [False, True])
+@pytest.mark.parametrize("where", ["corner", "centre"])
+def test_a_point_far_from_any_boundary_is_doubted(patient, stack, where):
+    scan, center = patient().scan, patient().center_lps
+    point = center if where == "centre" else scan.lps(scan.size * [1, 0, 1] - [1, 0, 1])
+    assert doubts.FAR_POINT in psl.segment(scan, center, boundary_lps=[point], stack=stack).doubts
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("end", [-1, 1])
+def test_a_point_at_an_end_of_a_stack_ends_the_gland_there(patient, preset, end):
+    scan, center = patient().scan, patient().center_lps
+    plain = psl.segment(scan, center, stack=True, preset=preset)
+    point = np.append(center[:2], end * (end * plain.surface.vertices[:, 2]).max() - end * 6)
+    ended = psl.segment(scan, center, stack=True, preset=preset, boundary_lps=[point])
+    beyond_mm = end * (scan.lps(np.argwhere(ended.mask)[:, ::-1])[:, 2] - point[2])
+    assert beyond_mm.max() < 2.5
+    assert miss_mm(ended) < 0.5
 
 
 def test_a_correction_is_the_same_with_or_without_an_earlier_fit_even_of_overwritten_pixels(patient):

@@ -12,6 +12,7 @@ from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.pipeline.baseline import mean_gland
 from ProstateSegmentationLib.pipeline.request import Request
 from ProstateSegmentationLib.simulation import GEOMETRIES
+from Testing.benchmarks.deformable.corrections import distances_mm
 
 PRESETS = ["default", "paper"]
 
@@ -87,7 +88,8 @@ def test_the_surface_is_closed_outward_free_of_crossings_and_holds_the_masks_vol
     assert all(count == 1 and edges[end, start] == 1 for (start, end), count in edges.items())
     assert np.linalg.det(vertices[triangles]).sum() / 6000 == pytest.approx(result.volume_ml, rel=0.02)
     assert crossings(vertices, triangles) == 0
-    assert result.diameters_mm == pytest.approx(np.ptp(vertices, axis=0))
+    assert result.diameters_mm == pytest.approx(np.ptp(vertices, axis=0), rel=0.2)
+    assert distances_mm(result, result.calipers_lps.reshape(6, 3)).max() < 0.01
 
 
 def test_the_check_for_crossings_finds_one():

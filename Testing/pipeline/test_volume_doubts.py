@@ -8,6 +8,8 @@ import pytest
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib import doubts
 from ProstateSegmentationLib.evaluation.metrics import dice
+from Testing.benchmarks.deformable.accuracy import stored_otherwise
+from Testing.benchmarks.deformable.doubt import cropped
 from Testing.benchmarks.deformable.impostors import IMPOSTORS
 
 
@@ -82,3 +84,29 @@ def test_a_header_that_lies_is_overruled_and_the_user_told(patient, order, click
     (note,) = result.warnings
     assert "reoriented" in note
     assert dice(result.mask, psl.segment(labelled.scan, labelled.center_lps).mask.transpose(order)) > 0.97
+
+
+@pytest.mark.parametrize(("axis", "end"), [(0, 0), (0, 1), (1, 0), (2, 0), (2, 1)])
+@pytest.mark.parametrize("padded", [False, True])
+def test_a_seventh_cropped_away_is_doubted_and_blank_padding_does_not_hide_it(patient, axis, end, padded):
+    labelled = cropped(patient(), axis, end)
+    scan = labelled.scan
+    if padded:
+        scan = replace(scan, pixels=np.pad(scan.pixels, (0, 12)) if end else np.pad(scan.pixels, (12, 0)))
+    assert "outside the field of view" in said(scan)
+
+
+def test_a_placeholder_step_of_1_mm_is_named_and_a_true_one_is_not(patient):
+    true = patient(geometry="side-fire", spacing_mm=(0.8, 0.8, 1.0), volume_ml=50).scan
+    fine = patient(geometry="side-fire", spacing_mm=(0.8, 0.8, 0.55), volume_ml=50).scan
+    joined = replace(fine, index_to_lps=true.index_to_lps)
+    assert said(true) == ""
+    assert "slice spacing" in said(joined)
+    assert "slice spacing" not in said(replace(joined, step_stated=True))
+
+
+def test_slices_stored_from_base_to_apex_give_the_same_gland(patient):
+    labelled = patient(1, geometry="side-fire")
+    plain, swapped = psl.segment(labelled.scan), psl.segment(stored_otherwise(labelled, (0, 1, 2), (0,)).scan)
+    assert swapped.volume_ml == pytest.approx(plain.volume_ml, rel=0.02)
+    assert swapped.to_patient[2, 2] == -1

@@ -24,15 +24,19 @@ def corrected(labelled, count, **options):
     return results
 
 
-def miss_mm(result):
-    """How far the surface passes from the farthest of its boundary points, as VTK measures it."""
+def distances_mm(result, points_lps):
+    """How far the surface passes from each point, as VTK measures it."""
     points, cells, mesh, distance = vtkPoints(), vtkCellArray(), vtkPolyData(), vtkImplicitPolyDataDistance()
     points.SetData(numpy_to_vtk(result.surface.vertices, deep=True))
     cells.SetData(3, numpy_to_vtkIdTypeArray(result.surface.triangles.ravel(), deep=True))
     mesh.SetPoints(points)
     mesh.SetPolys(cells)
     distance.SetInput(mesh)
-    return max((abs(distance.EvaluateFunction(point)) for point in result.boundary_lps), default=0.0)
+    return np.array([abs(distance.EvaluateFunction(point)) for point in points_lps])
+
+
+def miss_mm(result):
+    return distances_mm(result, result.boundary_lps).max(initial=0)
 
 
 def diameter_ends(labelled):
