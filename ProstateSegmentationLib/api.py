@@ -4,7 +4,6 @@ Each imports only the part of the pipeline that it runs, which is most of a comm
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from .arrays import Array, Point
@@ -67,7 +66,7 @@ def segment(
     elif method == "deformable" or (stack and not request.searches_alone):
         from .pipeline.volume import segment_volume
 
-        return view.on_screen(replace(segment_volume(request, slice_clicked=stack), stack=stack))
+        return view.on_screen(segment_volume(request, stack))
     elif stack:
         from .pipeline.stack import searched_stack as run
     else:

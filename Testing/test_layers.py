@@ -10,7 +10,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LIBRARY, MODULE = "ProstateSegmentationLib", "ProstateSegmentationSlicer"
 LAYERS = [
-    {"cli", "rebuild"},
+    {"rebuild"},
+    {"cli"},
     {"evaluation"},
     {"cohort"},
     {"training"},
@@ -30,7 +31,9 @@ DOCUMENTED_ADDRESSES = {f"{LIBRARY}.aam.live"}
 
 def imports(folder):
     """Each module's imports of the package's other modules, wherever in the file they stand."""
-    files = {".".join(path.relative_to(folder.parent).with_suffix("").parts): path for path in folder.rglob("*.py")}
+    files = {
+        ".".join(path.relative_to(folder.parent).with_suffix("").parts): path for path in folder.rglob("*.py")
+    }
     names = {name.removesuffix(".__init__") for name in files} - {folder.name}
     graph = {}
     for name, path in files.items():
@@ -38,12 +41,16 @@ def imports(folder):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
                 base = resolve_name("." * node.level + (node.module or ""), name.rpartition(".")[0])
-                found |= {f"{base}.{each.name}" if f"{base}.{each.name}" in names else base for each in node.names}
+                found |= {
+                    f"{base}.{each.name}" if f"{base}.{each.name}" in names else base for each in node.names
+                }
         graph[name.removesuffix(".__init__")] = found & names
     return graph
 
 
-@pytest.mark.parametrize("folder", [ROOT / LIBRARY, ROOT / "ProstateSegmentation" / MODULE], ids=lambda f: f.name)
+@pytest.mark.parametrize(
+    "folder", [ROOT / LIBRARY, ROOT / "ProstateSegmentation" / MODULE], ids=lambda f: f.name
+)
 def test_there_is_no_import_cycle(folder):
     graph = imports(folder)
     assert len(list(TopologicalSorter(graph).static_order())) == len(graph) > 20
@@ -63,7 +70,9 @@ def test_a_part_imports_only_itself_and_lower_layers():
 
 
 def test_no_import_hides_behind_a_string():
-    files = (path for path in (ROOT / LIBRARY).rglob("*.py") if "import_module" in path.read_text(encoding="utf-8"))
+    files = (
+        path for path in (ROOT / LIBRARY).rglob("*.py") if "import_module" in path.read_text(encoding="utf-8")
+    )
     assert list(files) == [ROOT / LIBRARY / "__init__.py"]
 
 

@@ -108,7 +108,8 @@ def _estimate(
         (result.volume_ml, result.volume_range_ml) if solid else (result.area_mm2, result.area_range_mm2)
     )
     factors = np.array(size_range) / size if size and size_range else None
-    estimate = boundary.given(from_center(result.boundary_lps[:0] if points_lps is None else points_lps))
+    points = from_center(result.boundary_lps[:0] if points_lps is None else points_lps)
+    estimate = boundary.given(points, result.to_patient[2] if solid and result.stack else None)
     if points_lps is not None:
         settled = set(doubts.OF_POINTS)
         if factors is not None:

@@ -39,9 +39,7 @@ def segment_slice(request: Request) -> Result:
     fitter, whole = Fitter.of(request), None
     if not request.searches_alone:
         with suppress(Refusal):  # such as a slab of a few slices, which may still hold a contour
-            whole = segment_volume(
-                replace(request, boundary_lps=request.boundary_lps[:0]), slice_clicked=True
-            )
+            whole = segment_volume(replace(request, boundary_lps=request.boundary_lps[:0]), stack=True)
     planes = _upright(request, whole)
     fit = fitter.asked_for(planes, request.center_lps)
     result = plane_result(request, fitter, fit)
@@ -126,7 +124,7 @@ def track_slices(request: Request) -> list[Result]:
         fitter, planes = Fitter.of(request), _upright(request)
         fits = _followed(fitter, fitter.asked_for(planes, request.center_lps))
         return [frame_result(request, fitter, planes, n, fits.get(n)) for n in range(len(planes))]
-    whole = segment_volume(request, slice_clicked=True)
+    whole = segment_volume(request, stack=True)
     planes = _upright(request, whole)
     masks = np.moveaxis(whole.mask, 2 - planes.axes[2], 0)
     shares = np.count_nonzero(masks, axis=(1, 2)) / max(np.count_nonzero(masks, axis=(1, 2)).max(), 1)

@@ -19,6 +19,7 @@ from ..shape.sphere import sphere
 _TOLERANCE_MM = 0.5  # a boundary that passes farther from a point has missed it
 _STEEPEST = 2.0  # in log radius a radian: a steeper pull between two points overshoots beyond them
 _FARTHEST = np.log(1.8)  # no fit that has found the gland is wrong by more along one ray
+_AT_END = np.cos(np.radians(30))  # from the long axis
 _CLICK_MM = 0.7  # how well a click says where the boundary runs near it
 _FINE_REACH, _FINE_SHARE = 0.12, 0.1  # the part of the error that is only a few mm wide
 Z_90 = 1.645
@@ -70,8 +71,11 @@ class Boundary:
     calibration: Calibration
     in_view: Array | None = None
 
-    def given(self, points: Array) -> Estimate:
-        """With (p, d) points from the centre on the true boundary. Of two on a ray, the later counts."""
+    def given(self, points: Array, long_axis: Array | None = None) -> Estimate:
+        """With (p, d) points from the centre on the true boundary. Of two on a ray, the later counts.
+
+        long_axis: of a stack, in which a point at the base or the apex also says that no slice lies beyond.
+        """
         radii, deviations = self._radii, self._deviations
         growth = np.ones(len(radii))
         known = np.zeros((len(radii), 0))  # each vertex's covariance with the points, whitened
@@ -93,6 +97,10 @@ class Boundary:
             for _ in range(2):  # a face's radius is not quite linear in its corners' log radii
                 step = np.linalg.solve(among + 1e-7 * np.eye(len(among)), pulls()[kept])
                 growth *= np.exp(np.clip(across @ step, -2, 2))
+            for end in () if long_axis is None else (long_axis, -long_axis):
+                if (directions[kept] @ end).max() > _AT_END:
+                    last_mm = (points[kept] @ end).max() + _TOLERANCE_MM / 2
+                    growth *= last_mm / np.maximum(self.rays @ end * growth, last_mm)
             noise = np.diag((_CLICK_MM / (wanted / np.exp(asked))[kept]) ** 2)
             known = across @ np.linalg.inv(np.linalg.cholesky(among + noise)).T
             found += [doubts.FAR_POINT] * bool(abs(asked).max() > _FARTHEST)

@@ -28,7 +28,7 @@ _PLAUSIBLE_LENGTH = (0.68, 1.35)  # over the mean of width and height, which hol
 
 
 @dataclass(frozen=True, eq=False)
-class Gland:
+class VolumeFit:
     """A fit in the patient's axes, before any correction."""
 
     star: Star
@@ -45,25 +45,25 @@ class Gland:
 
 
 # Each scan's last fit, so that dragging a boundary point does not search the image again.
-_last_fits: WeakKeyDictionary[Scan, tuple[tuple[object, ...], Gland]] = WeakKeyDictionary()
+_last_fits: WeakKeyDictionary[Scan, tuple[tuple[object, ...], VolumeFit]] = WeakKeyDictionary()
 
 
-def segment_volume(request: Request, slice_clicked: bool = False) -> Result:
-    """``slice_clicked``: the click is the centre of one slice, which may lie near an end of the gland."""
+def segment_volume(request: Request, stack: bool = False) -> Result:
+    """For a ``stack``, the click is the centre of one slice, which may lie near an end of the gland."""
     scan = request.scan
     if (scan.size * scan.spacing_mm).min() < _THINNEST_MM:
         cause = f"This volume is under {_THINNEST_MM:.0f} mm thick, too thin to hold a prostate"
         raise Refusal("too-thin", cause, Remedy.SPACING)
     model = request.model_of(DeformableModel)
     preset = model.preset_for(request.preset)
-    key = (model, preset, slice_clicked, _fingerprint(request))
+    key = (model, preset, stack, _fingerprint(request))
     known, gland = _last_fits.get(scan, (None, None))
     if gland is None or known != key or not len(request.boundary_lps):
         gland = search(request, model, preset)
-        if slice_clicked:
+        if stack:
             gland = _from_the_middle(request, gland, model, preset)
         _last_fits[scan] = key, gland
-    return _result(request, gland, preset, names_of(model, with_networks(model)))
+    return _result(request, gland, preset, names_of(model, with_networks(model)), stack)
 
 
 def _fingerprint(request: Request) -> tuple[object, ...]:
@@ -74,7 +74,7 @@ def _fingerprint(request: Request) -> tuple[object, ...]:
     return pixels, *(None if array is None else array.tobytes() for array in small)
 
 
-def search(request: Request, model: DeformableModel, preset: str) -> Gland:
+def search(request: Request, model: DeformableModel, preset: str) -> VolumeFit:
     """The best fit among the ways in which the patient may lie."""
     stages, networks = model.stages(preset), with_networks(model)
     assert networks.detector
@@ -84,7 +84,7 @@ def search(request: Request, model: DeformableModel, preset: str) -> Gland:
         raise doubts.OUTSIDE_FAN.refusal()
     bearings = take_bearings(scan, in_file, request.center_lps, detector)
 
-    def fitted(to_patient: Array) -> Gland:
+    def fitted(to_patient: Array) -> VolumeFit:
         frame = in_patient(in_file, to_patient)
         click = None if request.center_lps is None else to_patient @ request.center_lps
         star, evidence = fit(frame, to_patient @ bearings.center_lps, model.prior, stages)
@@ -94,12 +94,12 @@ def search(request: Request, model: DeformableModel, preset: str) -> Gland:
         found = trust.image_doubts(frame, star, assessment.spreads_mm, click, detector)
         if doubts.NOT_ULTRASOUND in found:
             assessment = assessment._replace(confidence=0.0)
-        return Gland(star, to_patient, assessment, (*bearings.notes, *found))
+        return VolumeFit(star, to_patient, assessment, (*bearings.notes, *found))
 
     return max(map(fitted, bearings.axes), key=lambda gland: gland.assessment.confidence)
 
 
-def _from_the_middle(request: Request, gland: Gland, model: DeformableModel, preset: str) -> Gland:
+def _from_the_middle(request: Request, gland: VolumeFit, model: DeformableModel, preset: str) -> VolumeFit:
     """The gland that is found without the click, if that holds the click and is the surer one."""
     if request.center_lps is None:
         return gland
@@ -110,9 +110,9 @@ def _from_the_middle(request: Request, gland: Gland, model: DeformableModel, pre
     return other if holds and other.assessment.confidence > gland.assessment.confidence else gland
 
 
-def _result(request: Request, gland: Gland, preset: str, models: str) -> Result:
+def _result(request: Request, gland: VolumeFit, preset: str, models: str, stack: bool) -> Result:
     scan, to_patient, boundary, center = request.scan, gland.to_patient, gland.boundary, gland.star.center
-    estimate = boundary.given(request.boundary_lps @ to_patient.T - center)
+    estimate = boundary.given(request.boundary_lps @ to_patient.T - center, np.eye(3)[2] if stack else None)
     vertices = (center + boundary.rays * estimate.growth[:, None]) @ to_patient
     if request.center_lps is None:
         request = replace(request, center_lps=gland.star.centroid @ to_patient)
@@ -122,7 +122,7 @@ def _result(request: Request, gland: Gland, preset: str, models: str) -> Result:
     result = with_gland(
         result, *solid_on_grid(scan, center @ to_patient, vertices, boundary.faces, to_patient), estimate
     )
-    return replace(result, doubts=(*result.doubts, *_doubted_step(scan, result)))
+    return replace(result, stack=stack, doubts=(*result.doubts, *_doubted_step(scan, result)))
 
 
 def solid_on_grid(

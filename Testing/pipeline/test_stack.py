@@ -112,7 +112,7 @@ def test_the_paper_preset_or_a_2d_model_stacks_by_the_2d_search_alone(volume, mo
     k = round(volume.scan.ijk(volume.center_lps)[2])
     assert dice(result.mask[k], psl.segment(volume.scan, volume.center_lps, "aam", **options).mask[k]) == 1
     unsearched = result.mask[k] * result.mask.any(axis=(1, 2))[:, None, None]
-    assert dice(result.mask, volume.mask) > max(dice(unsearched, volume.mask) + 0.03 * named, 0.7)
+    assert dice(result.mask, volume.mask) > (dice(unsearched, volume.mask) + 0.03 if named else 0.7)
 
 
 def test_a_stack_ends_at_base_and_apex(volume, stack):

@@ -23,7 +23,9 @@ def test_a_point_moves_its_own_side_most_and_removing_it_restores_the_fit(patien
     plain = psl.segment(scan, center)
     vertices = plain.surface.vertices
     point = vertices[vertices[:, 0].argmax()] - [5, 0, 0]
-    moved = np.linalg.norm(psl.segment(scan, center, boundary_lps=[point]).surface.vertices - vertices, axis=1)
+    moved = np.linalg.norm(
+        psl.segment(scan, center, boundary_lps=[point]).surface.vertices - vertices, axis=1
+    )
     assert moved.max() > 4
     assert np.median(moved[abs(np.linalg.norm(vertices - point, axis=1) - 12) < 1]) > 1.5  # no mere dent
     assert moved[vertices[:, 0] < center[0] - 10].max() < 0.6 * moved.max()
@@ -46,7 +48,7 @@ def test_a_point_at_an_end_of_a_stack_ends_the_gland_there(patient, preset, end)
     point = np.append(center[:2], end * (end * plain.surface.vertices[:, 2]).max() - end * 6)
     ended = psl.segment(scan, center, stack=True, preset=preset, boundary_lps=[point])
     beyond_mm = end * (scan.lps(np.argwhere(ended.mask)[:, ::-1])[:, 2] - point[2])
-    assert beyond_mm.max() < 2.5
+    assert -1.5 < beyond_mm.max() < 0.5
     assert miss_mm(ended) < 0.5
 
 

@@ -81,7 +81,10 @@ def test_a_split_screen_gives_both_glands_on_its_own_grid(pictures, layout):
     assert np.allclose(axial.scan.spacing_mm, sagittal.scan.spacing_mm, rtol=0.3)
     if layout == "regions":
         columns = range(shape[1]), range(shape[1], 2 * shape[1])
-        regions = [Region(c, range(shape[0]), e.scan.index_to_lps) for c, e in zip(columns, pictures[::-1], strict=True)]
+        regions = [
+            Region(c, range(shape[0]), e.scan.index_to_lps)
+            for c, e in zip(columns, pictures[::-1], strict=True)
+        ]
         scan = replace(scan, regions=tuple(regions))
     found = psl.segment_split_screen(scan)
     assert dice(found[0].mask, screen([0 * sagittal.mask, axial.mask]) > 0) > 0.9

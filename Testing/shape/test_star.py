@@ -36,10 +36,10 @@ def test_moving_the_centre_or_subdividing_keeps_the_surface():
         np.testing.assert_allclose(relative(same.vertices), 1, atol=0.012)
 
 
-def test_the_radius_between_rays_is_on_the_surface():
-    directions = unit(np.random.default_rng(0).normal(size=(200, 3)))
-    points = MIDDLE + directions * ellipsoid_from(MIDDLE).radii_toward(directions)[:, None]
-    np.testing.assert_allclose(relative(points), 1, atol=0.012)
+def test_a_points_relative_radius_is_one_on_the_surface():
+    points = MIDDLE + np.random.default_rng(0).normal(0, 15, (50, 3))
+    found = [ellipsoid_from(MIDDLE).relative_radius(point) for point in points]
+    np.testing.assert_allclose(found, relative(points), rtol=0.06)
 
 
 def test_a_voxel_is_set_where_its_centre_is_inside_even_if_the_grid_cuts_the_surface():
