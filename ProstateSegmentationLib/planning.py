@@ -26,7 +26,7 @@ def margin(result: Result, distance_mm: float, posterior_mm: float | None = None
     from scipy import fft
 
     posterior_mm = distance_mm if posterior_mm is None else posterior_mm
-    _check_size("margin", distance_mm, posterior_mm)
+    check_sizes("margin", distance_mm, posterior_mm)
     box = _gland_box(result, "margin")
     kernel = _growth(result.to_patient @ result.index_to_lps[:3, :3], distance_mm, posterior_mm)
     gland = result.mask[box]
@@ -51,7 +51,7 @@ def urethra(
     """
     from scipy.interpolate import PchipInterpolator
 
-    _check_size("urethra's diameter", diameter_mm)
+    check_sizes("urethra's diameter", diameter_mm)
     box, linear = _gland_box(result, "urethra"), result.index_to_lps[:3, :3]
     axis = measure.axial_axis(result.index_to_lps, result.to_patient)
     points = _urethra_ijk(result, points_lps, axis)
@@ -77,7 +77,8 @@ def urethra(
     return Structure("Urethra", mask, URETHRA, computed=True)
 
 
-def _check_size(what: str, *sizes_mm: float) -> None:
+def check_sizes(what: str, *sizes_mm: float) -> None:
+    """Refuse what no plan could mean."""
     if not all(0 <= mm <= LARGEST_MM for mm in sizes_mm):
         raise Refusal("bad-size", f"The {what} is out of range", f"give 0 to {LARGEST_MM:.0f} mm")
 
@@ -104,8 +105,10 @@ def _growth(index_to_patient: Array, distance_mm: float, posterior_mm: float) ->
 
 def _urethra_ijk(result: Result, points_lps: Sequence[Point] | Array, axis: int) -> Array:
     """The points as indices, in order along that axis."""
-    if len(points_lps) < 2 or any(len(point) != 3 for point in points_lps):
-        cause = "The urethra needs two or more points, each of three numbers"
+    if any(len(point) != 3 for point in points_lps):
+        raise Refusal("not-a-position", "A urethra point is not a position", "give three numbers")
+    if len(points_lps) < 2:
+        cause = "The urethra needs two or more points"
         raise Refusal("few-urethra-points", cause, "mark it near the apex and near the base")
     points = transform(np.linalg.inv(result.index_to_lps), points_lps)
     if not ((points >= -0.5) & (points < np.array(result.mask.shape[::-1]) - 0.5)).all():

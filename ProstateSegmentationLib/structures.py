@@ -63,8 +63,15 @@ _BY_NAME = {
 }
 
 
-def term_of(name: str) -> Term:
-    """By a name such as "Rectum", "lesion_2" or "Seminal vesicles". Any other is just tissue."""
+def term_of(name: str, slicer_entry: str = "") -> Term:
+    """By the terminology that a user chose in Slicer, or else by a name such as "Rectum" or "lesion_2".
+
+    Any other is just tissue, as a new segment is in Slicer.
+    """
+    codes = [Code(*each.split("^")) for each in slicer_entry.split("~")[1:3] if each.count("^") == 2]
+    if len(codes) == 2 and codes[1].value not in ("", TISSUE.type.value):
+        known = (term for term in _BY_NAME.values() if term.type[:2] == codes[1][:2])
+        return next(known, Term(codes[0], codes[1], TISSUE.colour))
     return _BY_NAME.get(name.lower().replace("_", " ").strip(" 0123456789").removesuffix("s"), TISSUE)
 
 

@@ -10,47 +10,76 @@ from slicer.i18n import tr as _
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import Array
 from ProstateSegmentationLib.cases import LabelledScan
+from ProstateSegmentationLib.doubts import Doubt, Refusal, Remedy
 
-from . import outputs, scans
+from . import planning, scans
+from .attachment import labelOf, scanValue
 from .case import SceneCase
 from .geometry import Node, gridOf
-from .labelmap import Record, readLabelmap
+from .labelmap import SEGMENT_ID, readLabelmap
+from .outputs import Current
+from .record import Record
+from .segments import structuresIn
 
 
-def writer(case: SceneCase) -> Callable[..., None]:
-    """Writes the result as it is now, a segmented cine whole, to the paths given. It touches no node."""
-    from ProstateSegmentationLib.io.write import check_outputs, write_result
+def writer(case: SceneCase) -> Callable[..., list[Doubt]]:
+    """Writes the result as it is now, a segmented cine whole, to the paths given. It touches no node.
 
-    result, scan = _snapshot(case, wholeSequence=True)
+    It returns what the user should be told of the files.
+    """
+    from ProstateSegmentationLib.io.outputs import check_outputs
+
+    current = _current(case)
+    notes = planning.update(case, current)
+    result, scan = _snapshot(current)
+    frames, labels = scans.itemsOf(case.volume), scans.itemsOf(case.node("segmentation"))
+    if scan.kind == "image" and len(frames) == len(labels) > 1:
+        result, scan = _wholeCine(case, result, scan, list(zip(frames, labels, strict=True)))
+        if any(set(each.GetSegmentation().GetSegmentIDs()) - {SEGMENT_ID} for each in labels):
+            cause = _("Of a cine only the gland is saved, and the other segments were left out")
+            notes.append(Doubt("left-out", cause, _("save the scene to keep them")))
+    else:
+        drawn = structuresIn(case.node("segmentation"), case.volume, result.mask.shape)
+        planned = structuresIn(case.node(planning.PLAN_ROLE), case.volume, result.mask.shape, computed=True)
+        result = replace(result, structures=(*planned, *drawn))
     inputs = list(map(Path, case.sources))  # the scan has none if the node's pixels have changed
+    label, patient = labelOf(case), scanValue(case, "patient") or ("", "")
 
-    def write(*paths: str | Path) -> None:
+    def write(*paths: str | Path) -> list[Doubt]:
         check_outputs(map(Path, paths), inputs)
-        write_result(result, scan, paths)
+        return [*notes, *psl.write_result(result, scan, paths, label=label, patient=patient)]
 
     return write
 
 
-def _snapshot(case: SceneCase, wholeSequence: bool) -> tuple[psl.Result, psl.Scan]:
-    """Copies that no later change of the scene touches."""
-    current = outputs.Current.of(case)
+def _current(case: SceneCase) -> Current:
+    current = Current.of(case)
     if current is None:
-        raise psl.Refusal(_("This image has not been segmented: click the centre of the gland."), "click")
-    scan, grid = scans.scanOf(case), gridOf(case.volume)
-    result = current.result(current.labelmap.onGrid(grid, scan.pixels.shape), grid)
-    frames, labels = scans.itemsOf(case.volume), scans.itemsOf(case.node("segmentation"))
-    if not (wholeSequence and scan.kind == "image" and len(frames) == len(labels) > 1):
-        return result, replace(scan, pixels=scan.pixels.copy())
-    pixels = [scans.scanOf(case, frame).pixels for frame in frames]
+        raise Refusal("not-segmented", _("This image has not been segmented"), Remedy.CLICK)
+    return current
+
+
+def _snapshot(current: Current) -> tuple[psl.Result, psl.Scan]:
+    """Copies that no later change of the scene touches."""
+    scan = scans.scanOf(current.case)
+    return current.whole(), replace(scan, pixels=scan.pixels.copy())
+
+
+def _wholeCine(
+    case: SceneCase, result: psl.Result, scan: psl.Scan, frames: list[tuple[Node, Node]]
+) -> tuple[psl.Result, psl.Scan]:
+    """The shown frame's result and scan, with every frame's mask and pixels."""
+    pixels = [scans.scanOf(case, frame).pixels for frame, _label in frames]
     if any(each.shape != scan.pixels.shape for each in pixels) or not np.allclose(
-        [frame.GetSpacing() for frame in frames], case.volume.GetSpacing()
+        [frame.GetSpacing() for frame, _label in frames], case.volume.GetSpacing()
     ):
-        raise psl.Refusal(_("The frames differ in size or scale: save the sequence with Slicer's own Save."))
-    masks = [_maskOf(label, frame, scan.pixels.shape) for label, frame in zip(labels, frames, strict=True)]
-    records = [record for record in map(Record.of, labels) if record]
-    warnings = list(dict.fromkeys(result.warnings + [text for each in records for text in each.warnings]))
+        cause = _("The frames differ in size or scale")
+        raise Refusal("unlike-frames", cause, _("save the sequence with Slicer's own Save"))
+    masks = [_maskOf(label, frame, scan.pixels.shape) for frame, label in frames]
+    records = filter(None, (Record.of(label) for _frame, label in frames))
+    doubts = dict.fromkeys([*result.doubts, *(doubt for record in records for doubt in record.doubts)])
     cine = replace(scan, pixels=np.stack(pixels), kind="cine")
-    return replace(result, mask=np.stack(masks), doubts=tuple(warnings)), cine
+    return replace(result, mask=np.stack(masks), doubts=tuple(doubts)), cine
 
 
 def _maskOf(segmentation: Node, frame: Node, shape: tuple[int, ...]) -> Array:
@@ -60,7 +89,7 @@ def _maskOf(segmentation: Node, frame: Node, shape: tuple[int, ...]) -> Array:
 
 def labelledScan(case: SceneCase) -> LabelledScan:
     """Of a cine only the frame that is shown, since that is the one that the user has checked."""
-    result, scan = _snapshot(case, wholeSequence=False)
+    result, scan = _snapshot(_current(case))
     return LabelledScan(replace(scan, to_patient=result.to_patient), result.mask.astype(bool))
 
 

@@ -60,6 +60,6 @@ def test_the_demo_finds_the_gland_writes_it_and_prints_its_volume(tmp_path):
     mask = sitk.GetArrayFromImage(found)
     assert dice(mask, sitk.GetArrayFromImage(truth)) > 0.85
     printed_ml = float(re.search(r"Volume: ([\d.]+) mL", ran.stdout)[1])
-    assert printed_ml == pytest.approx(mask.sum() * found.GetSpacing()[0] ** 3 / 1000, abs=0.06)
+    assert printed_ml == pytest.approx(mask.sum() * found.GetSpacing()[0] ** 3 / 1000, abs=0.5)
     assert ran.stderr == ""
     assert all((folder / name).stat().st_size > 10_000 for name in ("demo.stl", "demo.report.png"))

@@ -171,7 +171,14 @@ def test_the_psa_and_the_ranges_are_in_every_output_that_holds_figures(command, 
     assert low < size < high
     densities = [figures["psa_density"], *figures["psa_density_range"]]
     assert densities == pytest.approx([6.5 / size, 6.5 / high, 6.5 / low], rel=1e-3)
-    columns = ["volume_low_ml", "volume_high_ml", "psa_ng_ml", "psa_density", "psa_density_low", "psa_density_high"]
+    columns = [
+        "volume_low_ml",
+        "volume_high_ml",
+        "psa_ng_ml",
+        "psa_density",
+        "psa_density_low",
+        "psa_density_high",
+    ]
     assert [float(row[name]) for name in columns] == [low, high, figures["psa_ng_ml"], *densities]
     assert f"Volume: {size:.0f} mL ({low:.0f} to {high:.0f})" in ran.out
     assert f"PSA density: {6.5 / size:.3f}" in ran.out

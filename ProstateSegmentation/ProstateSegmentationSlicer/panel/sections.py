@@ -9,6 +9,7 @@ from .gland import GlandSection
 from .image import ImageSection
 from .models import ModelSection
 from .panel import Panel
+from .planning import PlanningSection
 from .results import ResultSection
 from .training import TrainingSection
 
@@ -18,6 +19,7 @@ SECTIONS = (
     ("gland", GlandSection),
     ("check", CheckSection),
     ("results", ResultSection, "Areas.ui"),
+    ("planning", PlanningSection, "Planning.ui"),
     ("cine", CineSection, "Cine.ui"),
     ("calibration", CalibrationSection, "Scale.ui", "Orientation.ui"),
     ("models", ModelSection, "Models.ui"),
