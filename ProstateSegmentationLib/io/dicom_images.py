@@ -14,8 +14,8 @@ from ..arrays import Array, homogeneous, transform, unit
 from ..doubts import Doubt, Refusal
 from ..result import Result
 from ..scan import Scan
-from .dicom_file import is_dicom_file, read_header
 from .dicom_geometry import frame_count, frame_value, placed
+from .dicom_header import is_dicom_file, read_header
 from .dicom_objects import decimals, item, new_instance, orientation, save
 
 _NEEDED = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")

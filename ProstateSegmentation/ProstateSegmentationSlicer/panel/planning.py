@@ -1,6 +1,5 @@
 """Brachytherapy: the margin, the urethra, and the structure set."""
 
-from functools import partial
 from typing import Any
 
 from slicer.i18n import tr as _
@@ -24,8 +23,8 @@ class PlanningSection(PanelSection):
             "posteriorMm": ui.posteriorEdit,
             "urethraMm": ui.urethraEdit,
         }
-        for name, field in self._fields.items():
-            self.panel.connect(field, "textEdited(QString)", partial(self._onSize, name))
+        for field in self._fields.values():
+            self.panel.connect(field, "textEdited(QString)", self._onSizes)
         for field in (ui.patientIdEdit, ui.patientNameEdit):
             self.panel.connect(field, "textEdited(QString)", self._onPatient)
         self.onClick(ui.urethraButton, self._togglePlacing)
@@ -41,7 +40,7 @@ class PlanningSection(PanelSection):
 
     def caseChanged(self) -> None:
         self._problem = ""
-        self._mistyped: dict[str, Refusal] = {}
+        self._mistyped: Refusal | None = None
         self._showSizes()
         patient = scanValue(self.case, "patient") if self.panel.case else None
         self.ui.patientIdEdit.text, self.ui.patientNameEdit.text = patient or ("", "")
@@ -63,13 +62,13 @@ class PlanningSection(PanelSection):
         ui.planningFrame.enabled = whole = bool(current and current.boxed.volume_ml)
         if self._plan != self._shown:  # set from the console
             self._showSizes()
-        placing = views.isPlacing(self._points)
+        placing = views.isPlacing(self._points, several=True)
         ui.urethraButton.text = _("Done") if placing else _("Click the urethra")
         ui.clearUrethraButton.enabled = bool(len(placedPositions(self._points)))
         if not whole:
             ui.planningLabel.text = _("Segment a volume first.")
         elif self._mistyped or self._problem:
-            ui.planningLabel.text = "\n".join([*map(str, self._mistyped.values()), self._problem]).strip()
+            ui.planningLabel.text = str(self._mistyped or self._problem)
         else:
             ui.planningLabel.text = _("Click its middle on two or more slices.") if placing else ""
         ui.planningLabel.visible = bool(ui.planningLabel.text)
@@ -88,29 +87,28 @@ class PlanningSection(PanelSection):
             mm = getattr(self._shown, name)
             field.text = "" if mm is None else f"{mm:g}"
 
-    def _onSize(self, name: str) -> None:
-        """Text that is no size never leaves the last one standing, and stops this section's button."""
-        default = URETHRA_MM if name == "urethraMm" else None
-        self._mistyped.pop(name, None)
+    def _onSizes(self) -> None:
+        """Text that is no size leaves no margin standing, and stops this section's button."""
+        self._mistyped = None
         try:
-            mm = typedNumber(self._fields[name].text)
-            planning.choose(self.case, **{name: default if mm is None else mm})
+            sizes = {name: typedNumber(field.text) for name, field in self._fields.items()}
+            planning.choose(self.case, **sizes | {"urethraMm": sizes["urethraMm"] or URETHRA_MM})
         except Refusal as refusal:
-            self._mistyped[name] = refusal
-            planning.choose(self.case, **{name: default})
+            self._mistyped = refusal
+            planning.choose(self.case, marginMm=None)
         self._shown = self._plan
 
     def _onPatient(self) -> None:
         setScanValue(self.case, "patient", (self.ui.patientIdEdit.text, self.ui.patientNameEdit.text))
 
     def _togglePlacing(self) -> None:
-        if views.isPlacing(self._points):
+        if views.isPlacing(self._points, several=True):
             views.stopPlacing()
         else:
             views.startPlacing(planning.urethraPoints(self.case), several=True)
 
     def _save(self) -> None:
         self.panel.stopPlacing()
-        for refusal in self._mistyped.values():
-            raise refusal
+        if self._mistyped:
+            raise self._mistyped
         self.panel.results.save([".rtstruct.dcm"])
