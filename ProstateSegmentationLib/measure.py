@@ -101,14 +101,15 @@ def sections(mask: Array, index_to_lps: Array, to_patient: Array, axis: int) -> 
     pixel_mm2 = pixel_area_mm2(index_to_lps, axis)
     steps = np.delete(to_patient @ index_to_lps[:3, :3], axis, axis=1)[:2, ::-1]
     found = []
-    for plane in np.moveaxis(mask.reshape(-1, *mask.shape[-2:]), 2 - axis, 0):
-        rows = np.flatnonzero(plane.any(axis=1))
+    planes = np.moveaxis(mask.reshape(-1, *mask.shape[-2:]), 2 - axis, 0).astype(bool, copy=False)
+    for plane, held in zip(planes, planes.any(axis=2), strict=True):
+        rows = np.flatnonzero(held)
         if not len(rows):
             found.append(Section(0.0, None, None))
             continue
-        band = plane[rows] > 0
+        band = plane[rows]
         # The extremes in any direction are among the ends of the rows, which are far fewer than the pixels.
         ends = np.append(band.argmax(axis=1), band.shape[1] - 1 - band[:, ::-1].argmax(axis=1))
-        extent = np.ptp(steps @ [np.tile(rows, 2), ends], axis=1) + abs(steps).max(axis=1)
+        extent = np.ptp(steps @ [np.concatenate([rows, rows]), ends], axis=1) + abs(steps).max(axis=1)
         found.append(Section(np.count_nonzero(band) * pixel_mm2, *extent.tolist()))
     return found

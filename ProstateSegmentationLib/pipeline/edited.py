@@ -28,7 +28,7 @@ def edited_result(result: Result, mask: Array, boundary_lps: Sequence[Point] | A
     """
     if np.size(mask) != result.mask.size:
         raise Refusal("other-grid", "The mask is not on the scan's grid", "resample it to the scan first")
-    points = None if boundary_lps is None else np.reshape(boundary_lps, (-1, 3))
+    points = None if boundary_lps is None else np.asarray(boundary_lps, float).reshape(-1, 3)
     mask = (np.reshape(mask, result.mask.shape) > 0).view(np.uint8)
     grid = mask.reshape(-1, *mask.shape[-2:])
     axis = measure.axial_axis(result.index_to_lps, result.to_patient) if len(grid) > 1 else 2

@@ -15,22 +15,26 @@ def cut(corners: Array) -> tuple[Array, Array]:
 
     Gives the number of the piece that each cut is of, and the cuts (m, d - 1, d): points or segments.
     """
-    heights = corners[..., -1]
-    order = np.argsort(heights, axis=1) + corners.shape[1] * np.arange(len(corners))[:, None]
-    first, last = np.ceil(heights.ravel()[order[:, [0, -1]].T]).astype(int)
-    counts = last - first
+    count, dimensions = corners.shape[1:]
+    heights = np.ascontiguousarray(corners[..., -1].T)
+    bottom, last = heights.min(axis=0), np.ceil(heights.max(axis=0))
+    counts = (last - np.ceil(bottom)).astype(int)
     pieces = np.repeat(np.arange(len(corners)), counts)
     levels = np.arange(len(pieces)) + (last - counts.cumsum())[pieces]
-    points, order = corners.reshape(-1, corners.shape[-1]), order[pieces]
-    sides = order[:, None]
-    if corners.shape[1] == 3:  # the long side, and the short one at that height
-        upper = levels >= heights.ravel()[order[:, 1]]
-        sides = np.stack([order[:, ::2], np.where(upper[:, None], order[:, 1:], order[:, :2])], axis=1)
+    below = heights.take(pieces, axis=1) <= levels
+    # The corner that is alone on its side of the cut, and the side or two that leave it.
+    alone = (below[0] == below[2]) + 2 * (below[0] == below[1]) if count == 3 else 0 * pieces
+    one = (count * pieces + alone)[None]
+    other = count * pieces + np.array([[1, 2, 0], [2, 0, 1]])[: count - 1].take(alone, axis=1)
     # Always from a side's low end, so that the two pieces that share it get the very same point.
-    low, high = points.take(sides[..., 0], axis=0), points.take(sides[..., 1], axis=0)
-    cuts = low + (high - low) * ((levels[:, None] - low[..., -1]) / (high[..., -1] - low[..., -1]))[..., None]
-    cuts[..., -1] = levels[:, None]
-    return pieces, cuts
+    coordinates = np.ascontiguousarray(corners.reshape(-1, dimensions).T)
+    rising = coordinates[-1].take(one) <= levels
+    low, high = (coordinates.take(np.where(way, one, other), axis=1) for way in (rising, ~rising))
+    high -= low
+    high *= (levels - low[-1]) / high[-1]
+    low += high
+    low[-1] = levels
+    return pieces, low.T
 
 
 def runs(corners: Array) -> tuple[Array, Array]:
