@@ -21,7 +21,6 @@ _COMMAND = (
     "from ProstateSegmentationLib.cli.main import main; sys.exit(main())"
 )
 _REFUSED = 2
-_PAPER_PACKAGES = ("scikit-learn>=1.5", "scikit-image>=0.24")
 
 
 def ensurePackages(preset: str | None) -> None:
@@ -31,12 +30,13 @@ def ensurePackages(preset: str | None) -> None:
     import slicer.packaging
 
     try:
-        slicer.packaging.pip_ensure(list(_PAPER_PACKAGES), requester="ProstateSegmentation")
+        slicer.packaging.pip_ensure(["scikit-learn>=1.5"], requester="ProstateSegmentation")
     except (RuntimeError, subprocess.CalledProcessError) as error:
         raise psl.Refusal(
-            _("Training the published method needs more packages: allow them to be installed, "
-              "or train the default method, which needs nothing.")
-        ) from error  # fmt: skip
+            "no-package",
+            _("Training the published method needs scikit-learn"),
+            _("allow it to be installed, or train a recommended model, which needs nothing"),
+        ) from error
 
 
 class Training:
@@ -75,8 +75,10 @@ class Training:
         if status == 0:
             return events[-1]
         errors = self._errors.read_text("utf-8", errors="replace").strip()
-        if status == _REFUSED and errors:
-            raise psl.Refusal(errors.splitlines()[-1])
+        if events and events[-1]["event"] == "refused":
+            raise psl.Refusal(*(events[-1][field] for field in ("code", "cause", "remedy")))
+        if status == _REFUSED and errors:  # of its arguments
+            raise psl.Refusal("usage", errors.splitlines()[-1].removesuffix("."))
         raise RuntimeError(f"Training ended with status {status}\n{errors}")
 
     def wait(self) -> dict[str, Any] | None:

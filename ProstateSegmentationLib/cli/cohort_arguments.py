@@ -94,12 +94,16 @@ def listed(args: argparse.Namespace, method: str | None) -> "list[Listing]":
 
 
 def checked(
-    args: argparse.Namespace, method: str | None, progress: "Progress", note: Callable[[str], None]
+    args: argparse.Namespace,
+    method: str | None,
+    progress: "Progress",
+    note: Callable[[str], None],
+    words: Words = COHORT_WORDS,
 ) -> "tuple[list[Case], str]":
     """The cases and their method, which is 3D unless one is named or a case is 2D."""
     from ..cohort.read import check_cases
 
-    cases = check_cases(listed(args, method), method, progress=progress, note=note, words=COHORT_WORDS)
+    cases = check_cases(listed(args, method), method, progress=progress, note=note, words=words)
     return cases, method or ("deformable" if all(case.kind == "volume" for case in cases) else "aam")
 
 

@@ -3,11 +3,13 @@
 import argparse
 import json
 from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..doubts import Refusal
+from ..doubts import PLAIN_WORDS, Refusal
 from .cohort_arguments import (
+    COHORT_WORDS,
     DEFAULT_FOLDS,
     add_cases,
     add_training,
@@ -32,17 +34,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dataclasses import asdict
+    try:
+        _train(args)
+    except Refusal as refusal:
+        if args.json:  # so that a program can word the remedy for its own users
+            _line("refused", **asdict(refusal.doubt))
+        raise
 
+
+def _train(args: argparse.Namespace) -> None:
     from ..evaluation.evaluate import cross_validate, portion
     from ..io.model_file import save_model
     from ..training import train
 
     options = training_options(args)
     _check_output(args.output)
-    notes: list[str] = []
+    notes, words = list[str](), PLAIN_WORDS if args.json else COHORT_WORDS
     with nullcontext(_progress_line) if args.json else progress_bar() as progress:
-        cases, method = checked(args, args.method, portion(progress, 0, _CHECKING), notes.append)
+        cases, method = checked(args, args.method, portion(progress, 0, _CHECKING), notes.append, words)
         patients = len({case.patient for case in cases})
         folds = min(args.folds or DEFAULT_FOLDS, patients) if args.cross_validate and patients > 1 else 0
         learning = portion(progress, _CHECKING, 1 - _CHECKING)

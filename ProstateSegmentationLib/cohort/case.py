@@ -57,7 +57,7 @@ class Listing:
         if self.problems or self.image is None:
             *others, last = self.problems
             raise Refusal(last.code, " ".join([*map(str, others), last.cause]), last.remedy)
-        raster = read_raster(self.image, self.series_uid) if self.series_uid else read_raster(self.image)
+        raster = read_raster(self.image, self.series_uid)
         if self.scan_digests and self.scan_digests != set(map(digest, raster.sources)):
             raise Refusal(
                 "other-scan",

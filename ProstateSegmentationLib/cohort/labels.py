@@ -1,22 +1,24 @@
 """A label file, in any of its forms, as a mask on its scan's grid."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import scipy
 
+from ..api import from_outline
 from ..arrays import Array, bounding_box, transform
 from ..doubts import Refusal, Remedy
 from ..io.itk_file import ITK_FORMATS
 from ..io.raster import Raster, ending_of
 from ..io.read import PICTURE_ENDINGS, read_raster
+from ..result import Result
 from ..scan import Scan
+from ..structures import Structure
+from .segments import dicom_segments, gland_parts, gland_segments, slicer_segments
 from .surface_label import LEAST_IN_VIEW, read_surface_label
 
-GLAND_NAMES = ("prostate", "gland", "whole gland", "prostate gland")
-_SNOMED_PROSTATE = "SCT^41216001"
 MOST_STRUCTURES = 16  # more values than this are grey levels
 
 
@@ -27,33 +29,68 @@ def read_label(path: Path, scan: Scan, header_to_lps: Array, gland: str = "") ->
         even where the user has given a truer spacing.
     gland: the label values or structure names, joined by +, where the file holds several.
     """
+    return _read(path, scan, header_to_lps, gland)[0]
+
+
+def open_outline(path: str | Path, scan: Scan, header_to_lps: Array | None = None, gland: str = "") -> Result:
+    """The gland in any label file, measured on its scan, with a segmentation's other segments beside it.
+
+    >>> open_outline("theirs.rtstruct.dcm", read_scan("series"), gland="CTV").volume_ml
+    """
+    mask, others = _read(
+        Path(path), scan, scan.index_to_lps if header_to_lps is None else header_to_lps, gland
+    )
+    return replace(from_outline(scan, mask), structures=tuple(others))
+
+
+def is_label_file(path: Path) -> bool:
+    """Whether its kind alone says so. A labelmap looks like a scan until it is read: see ``is_mask``."""
+    return bool(ending_of(path, (".seg.nrrd", ".stl"))) or _modality(path) in ("RTSTRUCT", "SEG")
+
+
+def is_mask(pixels: Array) -> bool:
+    """Whether there are too few grey levels for a scan, as there also are in a blank image."""
+    return len(np.unique(pixels[..., ::4, ::4])) <= MOST_STRUCTURES
+
+
+def _modality(path: Path) -> str | None:
+    if ending_of(path, (*ITK_FORMATS, *PICTURE_ENDINGS)):
+        return None
+    from ..io.rtstruct_label import identifiers  # pydicom takes longer to import than a fit takes
+
+    return identifiers(path).get("Modality")
+
+
+def _read(path: Path, scan: Scan, header_to_lps: Array, gland: str) -> tuple[Array, Iterator[Structure]]:
+    """The gland, and the other segments, which are made only if they are asked for."""
     if not path.is_file():
         raise Refusal("no-file", f"There is no label file {path}", "check the path")
     if path.suffix.lower() == ".stl":
-        return read_surface_label(path, scan)
-    parts = [
-        re.sub(r"^(\d+)[.,]0+$", r"\1", part.strip()) for part in gland.split("+") if part.strip()
-    ]  # 2.0 is 2
-    if not ending_of(path, (*ITK_FORMATS, *PICTURE_ENDINGS)):
-        from ..io.rtstruct_label import is_structure_set, read_rtstruct_label
+        return read_surface_label(path, scan), iter(())
+    if (modality := _modality(path)) == "RTSTRUCT":
+        from ..io.rtstruct_label import read_rtstruct_label
 
-        if is_structure_set(path):
-            return read_rtstruct_label(path, scan, header_to_lps, parts)
-    label = read_raster(path)
-    if "Segment0_ID" in label.metadata:
-        mask = _from_segments(path, label, parts)
+        return read_rtstruct_label(path, scan, header_to_lps, gland_parts(gland)), iter(())
+    if modality == "SEG":
+        label, segments = dicom_segments(path)
     else:
-        mask = _from_values(path, _values(label), parts)
+        segments = slicer_segments(path, label := read_raster(path))
+    chosen = gland_segments(path.name, segments, gland) if segments else []
+    if chosen:
+        mask = np.logical_or.reduce([each.mask() for each in chosen])
+    else:
+        mask = from_values(path.name, _values(label), gland)
     if not mask.any():
         raise Refusal("empty-label", f"The label {path.name} is empty", "draw the gland, or remove the case")
     mask = _on_grid(path, mask, label, scan, header_to_lps)
     if mask[..., [0, 0, -1, -1], [0, -1, 0, -1]].all():
-        raise Refusal(
-            "inverted-label",
-            f"The label {path.name} marks the image's corners as gland",
-            "draw the gland as 1 on 0",
-        )
-    return mask
+        cause = f"The label {path.name} marks the image's corners as gland"
+        raise Refusal("inverted-label", cause, "draw the gland as 1 on 0")
+    return mask, (
+        Structure(each.name, _on_grid(path, other, label, scan, header_to_lps, least=0).view(np.uint8))
+        for each in segments
+        if [each] != chosen and (other := each.mask()).any()
+    )
 
 
 def _values(label: Raster) -> Array:
@@ -65,7 +102,8 @@ def _values(label: Raster) -> Array:
     return values if array.shape[-1] == 3 else values * (array[..., -1] > 0)
 
 
-def _from_values(path: Path, values: Array, gland: Sequence[str]) -> Array:
+def from_values(name: str, values: Array, gland: str) -> Array:
+    """The gland in a labelmap of that name: the values that ``gland`` gives, or else its only one."""
     marked = values[values > 0]
     present = np.unique(marked)
     if len(present) > MOST_STRUCTURES or (len(present) > 1 and (present % 1).any()):
@@ -74,57 +112,23 @@ def _from_values(path: Path, values: Array, gland: Sequence[str]) -> Array:
         if np.count_nonzero(share >= 0.9) < np.count_nonzero((share > 0.25) & (share < 0.75)):
             raise Refusal(
                 "grey-label",
-                f"The label {path.name} holds grey levels, not a mask",
+                f"The label {name} holds grey levels, not a mask",
                 "check the file and its column",
             )
         return values >= present[-1] / 2
     shown = ", ".join(f"{value:g}" for value in present)
-    if wanted := [int(part) for part in gland if part.isdecimal()]:
+    if wanted := [int(part) for part in gland_parts(gland) if part.isdecimal()]:
         if len(present) and not np.isin(present, wanted).any():
-            raise Refusal(
-                "which-gland", f"The label {path.name} holds {shown}, but not {'+'.join(gland)}", Remedy.GLAND
-            )
+            raise Refusal("which-gland", f"The label {name} holds {shown}, but not {gland}", Remedy.GLAND)
         return np.isin(values, wanted)
     if len(present) > 1:
-        raise Refusal("which-gland", f"The label {path.name} holds the values {shown}", Remedy.GLAND)
+        raise Refusal("which-gland", f"The label {name} holds the values {shown}", Remedy.GLAND)
     return values > 0
 
 
-def _from_segments(path: Path, label: Raster, gland: Sequence[str]) -> Array:
-    """Slicer's .seg.nrrd: each segment is one value in one layer, or in older files a whole layer."""
-
-    def field(n: int, key: str, default: object = "") -> str:
-        return label.metadata.get(f"Segment{n}_{key}", str(default))
-
-    segments = [int(match[1]) for key in label.metadata if (match := re.fullmatch(r"Segment(\d+)_ID", key))]
-    wanted = [part.casefold() for part in gland]
-    chosen = [
-        n for n in segments if field(n, "Name").casefold() in wanted or field(n, "LabelValue") in wanted
-    ]
-    if not set(wanted) <= {field(n, key).casefold() for n in chosen for key in ("Name", "LabelValue")}:
-        chosen = []  # one misspelt part would silently leave a zone out
-    if not gland:
-        named = [n for n in segments if field(n, "Name").strip().casefold() in GLAND_NAMES]
-        coded = [
-            n for n in segments if re.search(rf"^[^~]*~[^~]*~{re.escape(_SNOMED_PROSTATE)}", field(n, "Tags"))
-        ]
-        chosen = named or coded or segments
-    if not chosen or (len(chosen) > 1 and not gland):
-        shown = ", ".join(f"'{field(n, 'Name')}'" for n in segments)
-        raise Refusal("which-gland", f"The label {path.name} has the segments {shown}", Remedy.GLAND)
-    mask = np.zeros(label.array.shape[:3], bool)
-    try:
-        for n in chosen:
-            layer, value = label.array[..., int(field(n, "Layer", n))], field(n, "LabelValue")
-            mask |= layer == int(value) if value else layer > 0
-    except (ValueError, IndexError) as error:
-        raise Refusal(
-            "corrupt", f"The segments of {path.name} are damaged", "save it again from Slicer"
-        ) from error
-    return mask
-
-
-def _on_grid(path: Path, mask: Array, label: Raster, scan: Scan, header_to_lps: Array) -> Array:
+def _on_grid(
+    path: Path, mask: Array, label: Raster, scan: Scan, header_to_lps: Array, least: float = LEAST_IN_VIEW
+) -> Array:
     """By index where the label says nothing of its position; otherwise by position."""
     shape = (1, *scan.pixels.shape)[-3:]
     placed = label.scaled and scan.kind != "cine" and not np.allclose(abs(label.index_to_lps), np.eye(4))
@@ -154,7 +158,7 @@ def _on_grid(path: Path, mask: Array, label: Raster, scan: Scan, header_to_lps: 
     resampled = _nearest(mask, to_label, shape)
     # A 2D image rightly shows only one slice of a 3D label.
     whole = 0 if shape[0] == 1 < len(mask) else np.count_nonzero(mask) / abs(np.linalg.det(to_label))
-    if np.count_nonzero(resampled) <= LEAST_IN_VIEW * whole:
+    if np.count_nonzero(resampled) <= least * whole and least > 0:
         raise Refusal(
             "label-outside",
             f"The label {path.name} ({sizes[0]}) lies mostly outside its image ({sizes[1]})",

@@ -6,10 +6,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from ..doubts import Doubt, Refusal
+from ..io.gland_names import is_gland_name
 from ..io.raster import ending_of
 from ..io.read import SCAN_ENDINGS
 from .case import Listing, folded, stem
-from .labels import GLAND_NAMES
 
 _SUBFOLDERS = {"images": ("labels", "masks"), "imagestr": ("labelstr",), "us_images": ("us_labels",)}
 _SPLITS = ("train", "val", "test")  # as µ-RegPro is published
@@ -104,6 +104,6 @@ def _declared_gland(folder: Path) -> str:
     except (OSError, ValueError, AttributeError) as error:
         raise Refusal("corrupt", f"{path} cannot be read ({error})", "mend or remove it") from error
     for name, values in (pair[::-1] if pair[0].isdigit() else pair for pair in labels):
-        if str(name).casefold().replace("_", " ") in GLAND_NAMES:
+        if is_gland_name(name):
             return "+".join(map(str, values if isinstance(values, list) else [values]))
     return ""

@@ -19,8 +19,9 @@ from ..measure import volume_ml
 from ..pipeline.request import checked_point
 from . import training_set
 from .case import Listing, folded
-from .labels import MOST_STRUCTURES
+from .labels import is_mask
 from .layouts import patient_in_name, read_folder
+from .record import USABLE
 from .results import Results
 from .table import read_table
 
@@ -109,9 +110,7 @@ def check_cases(
             load = partial(_load, listing, labelled.scan.to_patient)
             cases.append(Case(listing.name, "", load, listing.center_lps, labelled.scan.kind))
             for doubt in (*labelled.scan.notes, *listing.label_notes):
-                noted.setdefault(doubt.worded(words) if isinstance(doubt, Doubt) else doubt, []).append(
-                    listing.name
-                )
+                noted.setdefault(doubt.worded(words), []).append(listing.name)
             fingerprints.append(training_set.fingerprint(labelled.scan.pixels))
         except Refusal as refusal:
             found.append(refusal.doubt.worded(words))
@@ -156,7 +155,7 @@ def _reviewed(folder: Path) -> list[Listing]:
         if case.image is None or case.image.is_relative_to(folder):
             return []
         finished += 1
-        if record.decision in ("accepted", "corrected"):
+        if record.decision in USABLE:
             listings.append(replace(case, center_lps=None))
     if finished and not listings:
         raise Refusal(
@@ -186,7 +185,7 @@ def _usable(listing: Listing, method: str | None) -> LabelledScan:
     """The case with a volume's true axes settled, as they would be for segmenting it, or a refusal."""
     labelled = listing.load()
     scan = labelled.scan
-    if len(np.unique(scan.pixels[..., ::4, ::4])) <= MOST_STRUCTURES:
+    if is_mask(scan.pixels):
         raise Refusal(
             "blank", "Its image is blank or is a label, with hardly any grey levels", "check the pair"
         )

@@ -11,17 +11,17 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ..api import from_outline
 from ..doubts import Doubt, Refusal
 from ..io.itk_file import ITK_FORMATS
 from ..io.measurements import gland_row
 from ..io.read import read_raster
 from ..result import Result
 from ..scan import Scan
-from .case import OF_FOLDER, Listing, digest
-from .labels import read_label
+from .case import OF_FOLDER, Listing, digest, stem
+from .labels import open_outline
 
 Decision = Literal["", "accepted", "corrected", "rejected"]
+USABLE = ("accepted", "corrected")  # as labels
 PRIVATE = ".batch"
 LABELMAPS = (".seg.nrrd", *ITK_FORMATS)
 _RESERVED = re.compile(
@@ -56,11 +56,10 @@ class Record:
 
     def labelled(self, folder: Path, listing: Listing | None = None) -> Listing:
         """The case, with the gland in that results folder as its label."""
-        gland = "" if self.outline.endswith((".seg.nrrd", ".stl")) else "1"
         return replace(
             listing or self.listing,
             labels=(folder / self.outline,),
-            gland=gland,
+            gland="",
             scan_digests=self.scan_digests,
         )
 
@@ -72,8 +71,7 @@ class Record:
         scan, (label,) = case.read_scan(), case.labels
         # Under another scale, the outline still lies on the same pixels.
         grid = read_raster(label).index_to_lps if listing and label.suffix != ".stl" else scan.index_to_lps
-        mask = read_label(label, scan, grid, case.gland)
-        result = replace(from_outline(scan, mask), psa_ng_ml=case.psa_ng_ml)
+        result = replace(open_outline(label, scan, grid), psa_ng_ml=case.psa_ng_ml)
         figures, row = gland_row(result), self.row
         same = all(
             math.isclose(figures[n] or 0, row[n] or 0, abs_tol=0.01) for n in ("volume_ml", "area_mm2")
@@ -112,6 +110,12 @@ def read_record(path: Path, folder: Path) -> Record | None:
         return Record(**stored | {"endings": tuple(stored["endings"])})
     except (OSError, ValueError, TypeError, KeyError, AttributeError, SyntaxError):
         return None
+
+
+def record_behind(path: Path) -> Record | None:
+    """Of the batch that wrote that file, if one did, with the file as its outline."""
+    record = read_record(path.parent / PRIVATE / f"{stem(path)}.json", path.parent)
+    return replace(record, outline=path.name) if record and path.name in record.outputs else None
 
 
 def _from_first_release(stored: dict[str, Any]) -> dict[str, Any]:

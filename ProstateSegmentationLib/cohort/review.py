@@ -9,7 +9,7 @@ from ..doubts import Refusal
 from ..result import Result
 from ..scan import Scan
 from .case import digest
-from .record import Decision, Record
+from .record import USABLE, Decision, Record
 from .results import Results
 
 
@@ -52,6 +52,11 @@ class Review:
         start = names.index(after) + 1 if after else 0
         return next((name for name in names[start:] + names[:start] if not self.decisions[name]), None)
 
+    def method(self) -> str:
+        """The one that can learn from all the accepted cases."""
+        used = (each for each in self.results.records() if each.decision in USABLE)
+        return "deformable" if all(each.row["volume_ml"] for each in used) else "aam"
+
     def open(self, name: str) -> Opened:
         """The scan, and its outline with the figures and doubts that the table shows."""
         record = self._record(name)
@@ -72,8 +77,7 @@ class Review:
                 "The scan's scale or position has changed since the batch read it",
                 "put it back, or run the batch again with the true scale",
             )
-        same = np.array_equal(result.mask > 0, opened.result.mask > 0) and not result.structures
-        if same and opened.seen == record.outputs[record.outline]:
+        if is_same_outline(result, opened.result) and opened.seen == record.outputs[record.outline]:
             return self._decide(opened, "corrected" if record.decision == "corrected" else "accepted")
         return self._decide(opened, "corrected", result)
 
@@ -108,6 +112,14 @@ class Review:
         raise Refusal(
             "no-results", f"{self.results.folder} holds no result for {name}", "run its batch again"
         )
+
+
+def is_same_outline(first: Result, second: Result) -> bool:
+    """Whether the gland and every other structure cover the same voxels."""
+    ours, theirs = (
+        {"": each.mask} | {one.name: one.mask for one in each.structures} for each in (first, second)
+    )
+    return ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
 
 
 def _sureness(record: Record) -> tuple[bool, float]:

@@ -1,8 +1,6 @@
 """The gland in a DICOM RT structure set, as a mask on its scan's grid."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,12 +14,9 @@ from ..arrays import Array, transform
 from ..doubts import Refusal, Remedy
 from ..scan import Scan
 from ..shape.raster import filled, segments_of
-from .dicom_file import is_dicom_file
+from .dicom_header import is_dicom_file
+from .gland_names import PROSTATE_CODES, is_gland_name, is_other_name, plain_name
 
-# As planners write them, less whatever says "ultrasound". A CTV or a PTV may hold a margin, so is no guess.
-_GLAND_NAME = r"(us|trus)?(whole)?(prostate(gland)?|prostata|prostaat|prost?|gland)(us|trus|gy)?"
-_OTHER_NAME = r".*(ureth|uret|rect|rekt|bladder|blase|vesic|ptv|body|external|probe|lesion|needle|seed).*"
-_PROSTATE_CODES = ("41216001", "T-92000", "9600")  # SNOMED CT, its retired form, and the FMA
 _CLOSED = ("CLOSED_PLANAR", "CLOSEDPLANAR_XOR")
 _FLAT = 0.3  # of a slice step: how far one contour may reach across the slices
 _NESTED = 0.9  # the share of a contour that lies within another, if it is a hole in it
@@ -32,11 +27,6 @@ _AGAIN = "export the structure set again"
 class _Contour(NamedTuple):
     points: Array  # (n, 3)
     exclusive: bool
-
-
-def is_structure_set(path: Path) -> bool:
-    """By its header, whatever its name."""
-    return str(identifiers(path).get("Modality")) == "RTSTRUCT"
 
 
 def identifiers(path: Path) -> Dataset:
@@ -156,17 +146,13 @@ def _check_belongs(path: Path, dataset: Dataset, scan: Scan) -> None:
         )
 
 
-def _plain(name: object) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", str(name or "")).casefold())
-
-
 def _chosen(path: Path, dataset: Dataset, gland: Sequence[str]) -> list[Dataset]:
     rois = list(dataset.StructureSetROISequence)
     if gland:
         whole = "+".join(gland)  # a name may hold a plus of its own
-        gland = [whole] if any(_plain(roi.get("ROIName")) == _plain(whole) for roi in rois) else gland
+        gland = [whole] if any(plain_name(roi.get("ROIName")) == plain_name(whole) for roi in rois) else gland
         parts = [
-            [roi for roi in rois if _plain(roi.get("ROIName")) == _plain(part)]
+            [roi for roi in rois if plain_name(roi.get("ROIName")) == plain_name(part)]
             or [roi for roi in rois if str(roi.ROINumber) == part]
             for part in gland
         ]
@@ -175,11 +161,11 @@ def _chosen(path: Path, dataset: Dataset, gland: Sequence[str]) -> list[Dataset]
             observation.ReferencedROINumber
             for observation in dataset.get("RTROIObservationsSequence") or ()
             if _uids(_items([observation], "RTROIIdentificationCodeSequence"), "CodeValue")
-            & {*_PROSTATE_CODES}
+            & {*PROSTATE_CODES}
         ]
-        likely = [roi for roi in rois if not re.fullmatch(_OTHER_NAME, _plain(roi.get("ROIName")))]
+        likely = [roi for roi in rois if not is_other_name(roi.get("ROIName"))]
         parts = [
-            [roi for roi in rois if re.fullmatch(_GLAND_NAME, _plain(roi.get("ROIName")))]
+            [roi for roi in rois if is_gland_name(roi.get("ROIName"))]
             or [roi for roi in likely if roi.ROINumber in coded]
             or (likely if len(rois) == 1 else [])
         ]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -8,7 +10,9 @@ from skimage.measure import marching_cubes
 from ProstateSegmentationLib import Refusal, read_scan, write_result
 from ProstateSegmentationLib.arrays import bounding_box
 from ProstateSegmentationLib.cohort.case import Listing
+from ProstateSegmentationLib.cohort.labels import open_outline
 from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.structures import Structure
 from Testing.cohort.samples import as_image, frame, save, volume
 from Testing.io import dicom_samples
 from Testing.io.dicom_samples import save_series, slices
@@ -203,3 +207,21 @@ def test_a_dicom_seg_labels_its_series(tmp_path):
     assert np.array_equal(
         Listing("a", image=series, labels=(tmp_path / "a.dcm",)).load().mask, volume(0).mask
     )
+
+
+@pytest.mark.parametrize("name", ["a.dcm", "a.seg.nrrd", "a.rtstruct.dcm"])
+def test_the_gland_is_found_among_the_structures_that_we_saved(tmp_path, name):
+    series = save_series(slices(volume(0).scan.pixels, volume(0).scan.index_to_lps), tmp_path / "series")
+    scan, rectum = read_scan(series), np.roll(volume(0).mask, 9, 1).view(np.uint8)
+    result = replace(drawn(scan, volume(0).mask), structures=(Structure("Rectum", rectum),))
+    write_result(result, scan, tmp_path / name)
+    assert dice(open_outline(tmp_path / name, scan).mask, volume(0).mask) > 0.99
+    assert dice(open_outline(tmp_path / name, scan, gland="rectum").mask, rectum) > 0.99
+
+
+def test_a_dicom_seg_labels_its_still(tmp_path):
+    views = [dicom_samples.region(frame(0).mask.shape, 0.5)]
+    still = dicom_samples.dataset(frame(0).scan.pixels, SequenceOfUltrasoundRegions=views)
+    scan = read_scan(dicom_samples.save(still, tmp_path / "scan.dcm"))
+    write_result(drawn(scan, frame(0).mask), scan, tmp_path / "a.dcm")
+    assert np.array_equal(open_outline(tmp_path / "a.dcm", scan).mask, frame(0).mask)

@@ -170,7 +170,7 @@ FAULTS = {
     "has no contours": lambda dataset: dataset.ROIContourSequence[0].pop("ContourSequence"),
     "truncated or corrupt": lambda dataset: gland_contours(dataset)[2].update({"NumberOfContourPoints": 999}),
     "do not lie in this scan's slices": lambda dataset: moved(dataset, np.linalg.inv(OBLIQUE)),
-    "mostly outside": lambda dataset: moved(dataset, homogeneous(np.eye(3), 45 * OBLIQUE[:3, 0])),
+    "mostly outside": lambda dataset: moved(dataset, homogeneous(np.eye(3), 70 * OBLIQUE[:3, 0])),
 }
 
 

@@ -1,6 +1,7 @@
 """The training set, and Train in a process of its own."""
 
 import os
+import re
 import sys
 from functools import partial
 
@@ -56,6 +57,9 @@ def test_train_offers_a_scored_model_that_is_then_used(host, user, folder, metho
     user.settle()
     assert user.reads("noticeLabel") is None
     assert "(cross-validated), bundled model 0." in user.reads("trainingResultLabel")
+    assert method == "aam" or re.search(
+        r"Base: 0\..*\nMid-gland: 0\..*\nApex: 0\.", user.reads("trainingResultLabel")
+    )
 
     user.press("useTrainedButton")
     user.choose(user.panel.logic.addScan((frame_case() if method == "aam" else volume_case()).scan))
@@ -93,7 +97,7 @@ def test_packages_are_asked_for_only_to_train_the_published_method(user, folder,
     user.press("trainButton")
     user.press("cancelTrainingButton")
     assert not slicer.packaging.asked
-    user.press("paperCheck")
+    user.pick("methodBox", 3)
     user.press("trainButton")
-    assert "scikit-learn" in slicer.packaging.asked and not user.panel.training.running
-    assert "allow them to be installed" in user.reads("noticeLabel")
+    assert slicer.packaging.asked == ["scikit-learn"] and not user.panel.training.running
+    assert "allow it to be installed" in user.reads("noticeLabel")

@@ -8,9 +8,11 @@ from .cine import CineSection
 from .gland import GlandSection
 from .image import ImageSection
 from .models import ModelSection
+from .outline import OutlineSection
 from .panel import Panel
 from .planning import PlanningSection
 from .results import ResultSection
+from .review import ReviewSection
 from .training import TrainingSection
 
 # The name under which the panel offers the section, its class, and its files in Resources/UI.
@@ -23,6 +25,8 @@ SECTIONS = (
     ("cine", CineSection, "Cine.ui"),
     ("calibration", CalibrationSection, "Scale.ui", "Orientation.ui"),
     ("models", ModelSection, "Models.ui"),
+    ("outline", OutlineSection, "OutlineOffer.ui", "Outline.ui"),
+    ("review", ReviewSection, "Review.ui"),
     ("training", TrainingSection, "Training.ui"),
 )
 

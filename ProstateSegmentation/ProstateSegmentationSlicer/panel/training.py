@@ -13,6 +13,7 @@ from ..training import Training
 from .section import PanelSection, remember, setting
 
 _POLL_MS = 300
+_THIRDS = {"base": _("Base"), "mid-gland": _("Mid-gland"), "apex": _("Apex")}
 
 
 class TrainingSection(PanelSection):
@@ -26,7 +27,7 @@ class TrainingSection(PanelSection):
         self._timer = qt.QTimer()
         self._timer.connect("timeout()", self.panel.guarded(self._poll))
         self.onClick(ui.addCaseButton, self._addCase)
-        self.onClick(ui.trainButton, self._train)
+        self.onClick(ui.trainButton, lambda: self.train(self.folder, self.panel.models.method()))
         self.onClick(ui.cancelTrainingButton, self._onCancel)
         self.onClick(ui.trainingFolderButton, self._askForFolder)
         self.onClick(ui.useTrainedButton, self._useTrained)
@@ -39,6 +40,9 @@ class TrainingSection(PanelSection):
 
     def caseChanged(self) -> None:
         self.ui.patientEdit.text = ""
+
+    def scanChanged(self) -> None:
+        self.caseChanged()
 
     def update(self) -> None:
         ui, running = self.ui, self.running is not None
@@ -85,9 +89,10 @@ class TrainingSection(PanelSection):
             writes=True,
         )
 
-    def _train(self) -> None:
-        preset = "paper" if self.ui.paperCheck.checked else None
-        self.running, self._offer = self.logic.train(self.folder, self.panel.models.method(), preset), None
+    def train(self, folder: Path, method: str) -> None:
+        """On any cohort. Its progress and its outcome are shown here."""
+        self.running, self._offer = self.logic.train(folder, method, self.panel.models.preset()), None
+        self.ui.trainingSection.collapsed = False
         self._timer.start(_POLL_MS)
         self._poll()
 
@@ -126,7 +131,11 @@ def _report(done: dict[str, Any]) -> str:
     lines = [_("Trained on {cases}.").format(cases=done["card"]["trained_on"])]
     if scores := done["dice"]:
         text = _(
-            "Mean Dice on your cases: new model {trained:.3f} (cross-validated), bundled model {bundled:.3f}."
+            "Mean Dice, whole gland: new model {trained:.3f} (cross-validated), bundled model {bundled:.3f}."
         )
         lines.append(text.format(**scores))
+    for third, scores in done["thirds"].items():
+        lines.append(
+            _("{third}: {trained:.3f}, bundled {bundled:.3f}.").format(third=_THIRDS[third], **scores)
+        )
     return "\n".join([*lines, *done["notes"]])
