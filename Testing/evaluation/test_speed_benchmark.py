@@ -6,7 +6,7 @@ from ProstateSegmentationLib.evaluation.metrics import dice
 from Testing.benchmarks.speed import peers
 from Testing.benchmarks.speed.inputs import write_input
 from Testing.benchmarks.speed.tables import targets
-from Testing.benchmarks.speed.tasks import ACTIVE_CONTOUR, GROW, OURS, Task
+from Testing.benchmarks.speed.tasks import GROW, OURS, WALKER, Task
 from Testing.benchmarks.speed.timing import Timing, in_fresh_process
 from Testing.cohort.samples import UNSEEN, volume
 
@@ -30,6 +30,6 @@ def test_a_peer_moves_from_its_start_and_still_finds_the_gland(tool):
 
 
 def test_a_missed_target_is_marked_and_one_not_measured_is_left_out():
-    seconds = {OURS: 0.5, ACTIVE_CONTOUR: 20.0, GROW: 10.0}
+    seconds = {OURS: 0.5, WALKER: 1.0, GROW: 100.0}
     rows = targets({(tool, "large volume", "library"): Timing(each) for tool, each in seconds.items()})
-    assert [row[1:] for row in rows] == [["40", "at least 30", "yes"], ["20", "at least 30", "**no**"]]
+    assert [row[1:] for row in rows] == [["200", "at least 150", "yes"], ["2.0", "at least 2.5", "**no**"]]

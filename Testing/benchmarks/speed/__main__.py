@@ -28,7 +28,7 @@ from .tables import HELP, IMPORT, figure, megabytes, milliseconds, targets
 from .tasks import CLICK, FRAMES, OURS, TOOLS_3D, VOLUMES, scan_tasks
 from .timing import COMMAND, in_fresh_process, time_command
 
-_SECTIONS = ("start", "segment", "track", "read", "export", "peers", "batch", "train")
+_SECTIONS = ("start", "segment", "views", "track", "read", "export", "peers", "batch", "train")
 _INTERFACES = {"library": "Library", "command": "Command", "slicer": "Slicer logic"}
 _BATCH_CASES = 16
 

@@ -14,7 +14,7 @@ from ProstateSegmentationLib.scan import Scan
 from ProstateSegmentationLib.simulation import simulate_cine, simulate_frame, simulate_volume
 from Testing.io.dicom_samples import save_series, slices
 
-from .tasks import CINE_FILE, CINE_FRAMES, DICOM_FILE, INPUTS, PLAIN_FILE, VOLUMES, files_of
+from .tasks import CINE_FILE, CINE_FRAMES, DICOM_FILE, INPUTS, PLAIN_FILE, SAGITTAL_FILE, VOLUMES, files_of
 
 _GLAND = {"geometry": "side-fire", "volume_ml": 42.0, "clear": True}
 _DISTINCT_FRAMES = {"small frame": 16, "large frame": 4}  # a cine sweeps through these and back
@@ -29,6 +29,8 @@ def write_input(name, folder, seed, cine):
         labelled = simulate_volume(seed, spacing_mm=(step_mm,) * 3, size=size, **_GLAND)
     else:
         labelled = simulate_frame(seed, pixel_mm=step_mm, size=size, **_GLAND)
+        sagittal = simulate_frame(seed, plane="sagittal", pixel_mm=step_mm, size=size, **_GLAND)
+        write_labelled(sagittal, folder / SAGITTAL_FILE, folder / "sagittal-label.nrrd")
     write_labelled(labelled, folder / "written.nrrd", folder / "label.nrrd")
     image = sitk.ReadImage(folder / "written.nrrd")
     for file in files_of(name).values():

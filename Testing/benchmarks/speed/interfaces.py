@@ -4,7 +4,7 @@ import json
 from itertools import cycle
 from types import SimpleNamespace
 
-from .tasks import CINE_FRAMES, PLAIN_FILE
+from .tasks import CINE_FRAMES, PLAIN_FILE, SAGITTAL_FILE
 from .timing import COMMAND, time_call, time_command
 
 
@@ -40,6 +40,9 @@ def _library(task, given):
     if task.section == "read":
         return time_call(read)[0]
     scan = read()
+    if task.section == "views":
+        scans = scan, psl.read_scan(given.folder / SAGITTAL_FILE)
+        return time_call(lambda: psl.combine_views(*map(psl.segment, scans)))[0]
     if task.section == "track":
         return time_call(lambda: psl.track(scan, given.center))[0].per(len(scan.pixels))
     if task.section == "export":
@@ -51,6 +54,10 @@ def _library(task, given):
 
 def _command(task, given):
     """The whole process: start, read, segment and write."""
+    if task.section == "views":
+        return time_command(
+            [*COMMAND, "volume", given.folder / task.file, given.folder / SAGITTAL_FILE, "--json"]
+        )
     arguments = ["segment", given.folder / task.file, "-o", given.folder / f"out{task.ending}"]
     arguments += ["--lps", *given.center] * task.click + ["--stack"] * task.stack
     for option, value in (("--method", task.method), ("--preset", task.preset)):
@@ -98,6 +105,9 @@ def _slicer(task, given):
 
         return time_call(play)[0].per(len(frames))
     node = load()
+    if task.section == "views":
+        nodes = node, logic.load(given.folder / SAGITTAL_FILE)
+        return time_call(lambda: psl.combine_views(*(logic.segment(each).result for each in nodes)))[0]
     if task.section == "export":
         segment()
         return time_call(lambda: logic.export(node, given.folder / f"out{task.ending}"))[0]

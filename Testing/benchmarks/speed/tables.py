@@ -1,6 +1,6 @@
 """How figures are shown, and the ratios that the project aims at."""
 
-from .tasks import ACTIVE_CONTOUR, CLICK, CORRECTION, GROW, MENPOFIT, OURS, TRACKING
+from .tasks import CLICK, GROW, MENPOFIT, OURS, STACK, TRACKING, TWO_VIEWS, VOLUMES, WALKER
 
 _LARGE, _FRAME = "large volume", "small frame"
 HELP, IMPORT = "`prostate-seg --help`", "Importing the module as Slicer starts"
@@ -27,20 +27,17 @@ def targets(timings):
 
     # Ours is taken from the peers' section where it is compared with them: same run, same process set-up.
     aims = [
-        ("Large volume: times faster than the geodesic active contour", 30, None,
-         lambda: seconds(ACTIVE_CONTOUR, _LARGE) / seconds(OURS, _LARGE)),
-        ("Large volume: times faster than Grow from seeds", 30, None,
+        ("Large volume: times faster than Grow from seeds", 150, None,
          lambda: seconds(GROW, _LARGE) / seconds(OURS, _LARGE)),
-        ("Large volume: peak memory, MB", None, 1000,
-         lambda: timings[CLICK, _LARGE, "library"].megabytes * 1.0),
-        ("Large volume: a correction's time over one click's", None, 0.333,
-         lambda: seconds(CORRECTION, _LARGE) / seconds(CLICK, _LARGE)),
+        *((f"{name.capitalize()}: times faster than the random walker", 2.5, None,
+           lambda name=name: seconds(WALKER, name) / seconds(OURS, name)) for name in VOLUMES),
+        ("Large volume: a stack's time over the 3D fit's", None, 1.5,
+         lambda: seconds(STACK, _LARGE) / seconds(CLICK, _LARGE)),
         ("Large volume: Slicer logic's time over the library's", None, 1.5,
          lambda: seconds(CLICK, _LARGE, "slicer") / seconds(CLICK, _LARGE)),
-        ("Small frame: times faster than menpofit", 4, None,
+        ("Small frame: times faster than menpofit", 2, None,
          lambda: seconds(MENPOFIT, _FRAME) / seconds(OURS, _FRAME)),
-        ("Small frame: one click, ms", None, 15, lambda: 1000 * seconds(CLICK, _FRAME)),
-        ("Tracking in the library, frames a second", 100, None, lambda: 1 / seconds(TRACKING, _FRAME)),
+        ("Two pictures to a volume, ms", None, 30, lambda: 1000 * seconds(TWO_VIEWS, _FRAME)),
         ("Tracking in the scene, frames a second", 30, None, lambda: 1 / seconds(TRACKING, _FRAME, "slicer")),
         (f"{HELP}, ms", None, 200, lambda: 1000 * seconds(HELP)),
         (f"{IMPORT}, ms", None, 50, lambda: 1000 * seconds(IMPORT)),

@@ -11,19 +11,22 @@ INPUTS = {
 VOLUMES, FRAMES = tuple(INPUTS)[:2], tuple(INPUTS)[2:]
 CINE_FRAMES = {"small frame": 120, "large frame": 24}
 OURS = "ProstateSegmentation"
-ACTIVE_CONTOUR, GROW, MENPOFIT = (
+ACTIVE_CONTOUR, GROW, WALKER, MENPOFIT = (
     "Geodesic active contour (SimpleITK)",
     "Grow from seeds (Slicer)",
+    "Random walker (scikit-image)",
     "Patch AAM (menpofit)",
 )
 TOOLS_3D = (
     OURS,
     ACTIVE_CONTOUR,
     GROW,
-    "Random walker (scikit-image)",
+    WALKER,
     "The starting ellipsoid, image ignored",
 )
 CLICK, CORRECTION, TRACKING = "One click", "Correction, 4 points", "Tracking, per frame"
+STACK, TWO_VIEWS = "Stack of slices", "Two pictures to a volume, no click"
+SAGITTAL_FILE = "sagittal.nrrd"
 CINE_FILE = "cine.nrrd"
 PLAIN_FILE = "scan.nrrd"
 DICOM_FILE = "dicom"
@@ -34,7 +37,18 @@ _VOLUME_FILES = {
     "DICOM": DICOM_FILE,
 }
 _FRAME_FILES = {"NRRD": PLAIN_FILE, "PNG": "scan.png", "DICOM": DICOM_FILE}
-_VOLUME_ENDINGS = (".nrrd", ".nii.gz", ".mha", ".seg.nrrd", ".stl", ".dcm", ".json", ".csv", ".pdf")
+_VOLUME_ENDINGS = (
+    ".nrrd",
+    ".nii.gz",
+    ".mha",
+    ".seg.nrrd",
+    ".stl",
+    ".dcm",
+    ".rtstruct.dcm",
+    ".json",
+    ".csv",
+    ".pdf",
+)
 _FRAME_ENDINGS = (".nrrd", ".png", ".dcm", ".json", ".pdf")
 
 
@@ -66,11 +80,12 @@ def scan_tasks(name):
     yield Task("segment", "One click, paper preset", name, preset="paper")
     if name in VOLUMES:
         yield Task("segment", "2D, the clicked slice", name, method="aam")
-        yield Task("segment", "2D, every slice", name, stack=True)
+        yield Task("segment", STACK, name, stack=True)
     else:
+        yield Task("views", TWO_VIEWS, name)
         yield Task("track", TRACKING, name, CINE_FILE)
     for form, file in files_of(name).items():
         yield Task("read", f"Read {form}", name, file)
     for ending in _VOLUME_ENDINGS if name in VOLUMES else _FRAME_ENDINGS:
-        file = DICOM_FILE if ending == ".dcm" else PLAIN_FILE
+        file = DICOM_FILE if ending.endswith(".dcm") else PLAIN_FILE
         yield Task("export", f"Write `{ending}`", name, file, ending=ending)
