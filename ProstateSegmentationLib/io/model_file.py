@@ -7,6 +7,8 @@ holds that tree as JSON, in which an array is the name of another entry, and eac
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -48,6 +50,19 @@ def load_model(kind: type[M], path: str | Path | None = None) -> M:
 def read_card(path: str | Path) -> tuple[str, Card]:
     """The method that a model file serves, and its card."""
     return _read(_existing(path), lambda header, _: (header["method"], Card(**header["model"]["card"])))
+
+
+@contextmanager
+def running(model: str | Path | Model | None) -> Iterator[None]:
+    """Round a fit with a user's model. Arrays that do not fit together show only when they are used."""
+    try:
+        yield
+    except (ValueError, IndexError) as error:
+        if model is None:
+            raise
+        name = Path(model).name if isinstance(model, str | Path) else f"The model {model.card.name!r}"
+        cause = f"{name} could not be run, and may be damaged ({type(error).__name__}: {str(error)[:120]})"
+        raise Refusal("bad-model", cause, "copy or train it again, or use the bundled model") from error
 
 
 def _existing(path: str | Path) -> Path:

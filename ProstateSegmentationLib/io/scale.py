@@ -16,6 +16,7 @@ class ScaleLimits:
 
     smallest_mm: float = 20.0  # the smallest gland is wider; less means centimetres or metres
     largest_mm: float = 500.0  # a wide screen at the greatest depth spans about 400 mm
+    largest_litres: float = 16.0  # a cube of 250 mm; searching it takes time and memory by the litre
     largest_stated_picture_mm: float = 1000.0  # a user's own figure is doubted later than a header's
     largest_at_1_mm: float = 180.0  # volumes are resampled to 1 mm too, but no probe sees farther
     usual_at_1_mm: float = 110.0  # few volumes span more, but one of 0.8 mm voxels read as 1 mm does
@@ -73,7 +74,7 @@ def check_scale(steps_mm: Array, counts: Array, stated: Array) -> Doubt | None:
         fault = "looks like a placeholder, as it makes the image {} mm, far too large"
     elif (guilty := ~stated).any() and guilty[0] and (abs(dots - 1) < 2e-4).all(axis=0).any():
         fault = f"is a print resolution ({25.4 / steps_mm[0]:.0f} dpi), not a scale"
-    elif (guilty := extents_mm > largest_mm).any():
+    elif (guilty := (extents_mm > largest_mm) | (extents_mm.prod() > LIMITS.largest_litres * 1e6)).any():
         fault = "makes the image {} mm, far too large for a transrectal scan"
     elif (guilty := extents_mm < LIMITS.smallest_mm).sum() > len(steps_mm) - 2:
         fault = "makes the image {} mm, too small to hold a prostate"

@@ -138,3 +138,15 @@ def test_a_model_whose_arrays_do_not_fit_together_is_refused(tmp_path, method, s
     (tmp_path / "a.npz").write_bytes((BUNDLED_FOLDER / f"{method}.npz").read_bytes())
     with pytest.raises(Refusal, match="damaged"):
         segment(sample().scan, sample().center_lps, model=rewritten(tmp_path / "a.npz", shorten))
+
+
+@pytest.mark.parametrize(("method", "sample"), [("aam", image), ("deformable", volume)])
+def test_a_model_that_was_saved_with_a_wrong_shape_is_refused(tmp_path, method, sample):
+    def shorten(entries, header):
+        for name in [name for name in header["shapes"] if name.endswith("weights.0")]:
+            entries[name] = entries[name][:-1]
+            header["shapes"][name] = entries[name].shape
+
+    (tmp_path / "a.npz").write_bytes((BUNDLED_FOLDER / f"{method}.npz").read_bytes())
+    with pytest.raises(Refusal, match=r"a\.npz.*damaged"):
+        segment(sample().scan, sample().center_lps, model=rewritten(tmp_path / "a.npz", shorten))

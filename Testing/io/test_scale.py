@@ -84,7 +84,9 @@ def test_the_users_spacing_keeps_origin_and_directions(tmp_path):
     np.testing.assert_allclose(read_scan(path, (0.5, 0.6)).spacing_mm, [0.5, 0.6, 3])
 
 
-@pytest.mark.parametrize("spacing", [(0, 1, 1), (-1, 1, 1), (np.nan, 1, 1), (1,), "fine", (300, 300, 300)])
+@pytest.mark.parametrize(
+    "spacing", [(0, 1, 1), (-1, 1, 1), (np.nan, 1, 1), (1,), "fine", (300,) * 3, (4,) * 3]
+)
 def test_a_users_spacing_that_cannot_be_one_is_refused(tmp_path, spacing):
     assert_asks_for_spacing(saved(tmp_path / "a.nrrd", VOLUME, np.eye(4)), "pixel size", spacing)
 

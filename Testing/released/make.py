@@ -27,7 +27,7 @@ MASKS, FIGURES = {}, {}
 
 def few_levels(labelled):
     """Speckle packs badly."""
-    return replace(labelled, scan=replace(labelled.scan, pixels=labelled.scan.pixels // 12 * 12))
+    return replace(labelled, scan=replace(labelled.scan, pixels=labelled.scan.pixels // 5 * 5))
 
 
 FIRST, SECOND = (
@@ -91,10 +91,10 @@ def two_patients(host, logic):
     folder.mkdir()
     host.scene.SetRootDirectory(str(folder))
     for node in nodes("Storable"):
-        if node.GetSaveWithScene() and not node.GetHideFromEditors() and node.AddDefaultStorageNode():
-            if storage := node.GetStorageNode():
-                storage.SetFileName(f"{folder}/{node.GetName()}.{storage.GetDefaultWriteFileExtension()}")
-                assert storage.WriteData(node)
+        listed = node.GetSaveWithScene() and not node.GetHideFromEditors() and node.AddDefaultStorageNode()
+        if listed and (storage := node.GetStorageNode()):
+            storage.SetFileName(f"{folder}/{node.GetName()}.{storage.GetDefaultWriteFileExtension()}")
+            assert storage.WriteData(node)
     assert host.scene.Commit(str(folder / "scene.mrml"))
 
 
