@@ -54,7 +54,7 @@ class Pair:
             cases[0].regions == cases[1].regions
         ):
             raise Refusal("same-picture", _("That is the same picture twice"), _("choose the other plane's"))
-        checkOnePatient([case.state.GetParameter("patient") for case in cases])
+        checkOnePatient([case.stored("patientHash") for case in cases])
         token = uuid.uuid4().hex
         for place, case in enumerate(cases):
             setScanValue(case, "pair", (token, place))

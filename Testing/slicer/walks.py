@@ -6,9 +6,12 @@ import unittest
 import numpy as np
 import slicer
 from ProstateSegmentationSlicer.logic import sample
+from ProstateSegmentationSlicer.points import readPoints
 
+import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.evaluation.metrics import dice
-from Testing.slicer import scenes
+from ProstateSegmentationLib.io import wording
+from Testing.slicer import scenes, stills
 
 
 def self_test(mouse, folder):
@@ -75,3 +78,41 @@ def _segment_and_correct(mouse, labelled, folder, picture):
 
     mouse.click(mouse.at(edge))
     mouse.key("Delete", lambda: mouse.reads(ui.sizeLabel) == fitted)
+
+
+def two_pictures(mouse, folder):
+    panel, ui = mouse.panel, mouse.ui
+    paths = stills.dicom_pair(folder)
+    mouse.press(ui.loadButton, " ".join(f'"{path}"' for path in paths))
+    expected = psl.combine_views(*(psl.segment(psl.read_scan(path)) for path in paths))
+    assert mouse.actions == 2 and mouse.reads(ui.sizeLabel) == wording.volume_text(expected)
+
+    def beyond(case, side):
+        """Just outside the outline's end on that side."""
+        curve = slicer.util.arrayFromMarkupsCurvePoints(case.node("contour"), world=True)
+        return curve[(side * curve[:, 0]).argmax()] + (3 * side, 0, 0)
+
+    def counts():
+        return [len(readPoints(case).boundary) for case in (axial, sagittal)]
+
+    axial, sagittal = panel.pictures.pair.cases
+    sizes = [panel.pictures.gland.volume_ml]
+    mouse.press(ui.boundaryButton)
+    for case, view in ((axial, "Red"), (sagittal, "Yellow")):
+        mouse.click(mouse.at(beyond(case, 1), view))
+        sizes.append(panel.pictures.gland.volume_ml)
+    assert counts() == [1, 1] and sizes[0] < sizes[1] < sizes[2], (counts(), sizes)
+    mouse.move(mouse.at(beyond(axial, -1)))  # the way back to the panel leads across the other picture
+    mouse.press(ui.undoButton)
+    assert counts() == [1, 0] and np.isclose(panel.pictures.gland.volume_ml, sizes[1], rtol=0.01)
+    mouse.press(ui.boundaryButton)
+    (point,) = slicer.util.arrayFromMarkupsControlPoints(axial.node("boundary"))
+    mouse.drag(mouse.at(point), mouse.at(point - (3, 0, 0)))
+    assert counts() == [1, 0] and panel.pictures.gland.volume_ml < sizes[1] - 0.3
+
+    mouse.type(ui.psaEdit, "6.4")
+    mouse.photograph("two-pictures.png")
+    mouse.press(ui.copyButton)
+    gland = panel.pictures.gland
+    assert gland.psa_ng_ml == 6.4
+    assert slicer.app.clipboard().text().splitlines() == wording.note_lines(gland)

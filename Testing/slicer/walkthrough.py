@@ -14,11 +14,10 @@ from pathlib import Path
 from Testing.slicer_host import MODULE_FILE, start
 from Testing.slicer_host.display import virtual_display
 
-WALKS = ("self_test", "volume", "frame")
+WALKS = ("self_test", "volume", "frame", "two_pictures")
 _ROOT = MODULE_FILE.parents[1]
 _WINDOW = (0, 0, 1366, 900)
 _LONGEST_S = 1200
-_LEVEL_COLUMN, _FAULTS = 2, ("Error", "Critical", "Fatal")  # in Slicer's error log
 
 
 def run(walks, pictures, slicer_path=None):
@@ -50,17 +49,21 @@ def in_host(names, pictures):
 
 
 def in_slicer(names, pictures):
+    import ctk
     import qt
     import slicer
 
+    log, errors = slicer.app.errorLogModel(), []
+
+    def logged(level):
+        if level >= ctk.ctkErrorLogLevel.Error:
+            errors.append(log.logEntryDescription(log.logEntryCount() - 1))
+
     def walk():
-        log, status = slicer.app.errorLogModel(), 1
+        status = 1
         try:
-            before = log.logEntryCount()
-            passed = _walk(names, Path(pictures))
-            entries = range(before, log.logEntryCount())
-            errors = [n for n in entries if log.logEntryData(n, _LEVEL_COLUMN) in _FAULTS]
-            status = _status(passed, list(map(log.logEntryDescription, errors)))
+            assert log.connect("entryAdded(ctkErrorLogLevel::LogLevel)", logged)
+            status = _status(_walk(names, Path(pictures)), errors[:])
         finally:
             slicer.util.exit(status)
 

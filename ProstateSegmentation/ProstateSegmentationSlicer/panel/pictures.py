@@ -88,7 +88,7 @@ class PicturesSection(PanelSection):
         self._points = readPoints(self.case) if self.panel.case else Points.of()
 
     def observations(self) -> list[Observation]:
-        if not self.pair:
+        if not (self.pair and self.panel.case and all(self.pair.volumes)):
             return []
         crosshair, kind = sidebyside.crosshair(), slicer.vtkSegmentation
         wanted: list[Observation] = [(crosshair, crosshair.CursorPositionModifiedEvent, self._onPointer)]
@@ -164,6 +164,8 @@ class PicturesSection(PanelSection):
         self.caseChanged()
         self.panel.results.caseChanged()
         self.keepUp()
+        if self.pair and not self.pair.unscaled:
+            self._home = self.pair.volumes[0]
 
     def _find(self, joined: Pair) -> None:
         """Each gland is sought once, as soon as its picture has a scale."""
@@ -174,7 +176,9 @@ class PicturesSection(PanelSection):
             if not (currentRecord(case) or len(readPoints(case).center)):
                 self.panel.stopPlacing()
                 options = optionsOf(case)
-                self.logic.segment(case.volume, model=options.model, preset=options.preset, plane=options.plane)
+                self.logic.segment(
+                    case.volume, model=options.model, preset=options.preset, plane=options.plane
+                )
                 self.panel.gland.adoptPoints()
                 self.panel.resultChanged()
                 self._points = readPoints(self.case)

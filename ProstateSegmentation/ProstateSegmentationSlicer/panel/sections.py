@@ -10,6 +10,7 @@ from .image import ImageSection
 from .models import ModelSection
 from .outline import OutlineSection
 from .panel import Panel
+from .pictures import PicturesSection
 from .planning import PlanningSection
 from .results import ResultSection
 from .review import ReviewSection
@@ -19,6 +20,7 @@ from .training import TrainingSection
 SECTIONS = (
     ("image", ImageSection),
     ("gland", GlandSection),
+    ("pictures", PicturesSection, "Pictures.ui"),
     ("check", CheckSection),
     ("results", ResultSection, "Areas.ui"),
     ("planning", PlanningSection, "Planning.ui"),
@@ -42,8 +44,4 @@ def buildPanel(forms: Path) -> Panel:
     ):
         panel.remedies.setdefault(remedy, (text, action))
     panel.ui.paperCheck = type("", (), {"checked": False})  # TRANSITIONAL
-    if "pictures" not in panel.sections:  # TRANSITIONAL
-        vars(panel)["pictures"] = type(
-            "", (), {"pair": None, "gland": None, "takeFiles": lambda paths: False}
-        )
     return panel
