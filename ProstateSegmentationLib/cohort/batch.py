@@ -17,7 +17,7 @@ from ..pipeline.request import method_of
 from .case import Listing, digest, folded
 from .pool import run_all
 from .read import list_cases
-from .record import Record, file_stem
+from .record import BatchRecord, file_stem
 from .results import TABLE, Line, Results
 
 _OF_OPTIONS = (Remedy.MODEL, Remedy.PRESET, Remedy.METHOD_2D)
@@ -168,7 +168,7 @@ def _run(job: _Job) -> _Done:
             return _Done()
         scan = listing.read_scan()
         inputs = {str(path): digest(path) for path in (*scan.sources, *_as_folder(listing))}
-        record = Record(listing, job.recipe, job.endings, inputs)
+        record = BatchRecord(listing, job.recipe, job.endings, inputs)
         reviewed = old and old.decision and (results.folder / old.outline).is_file()
         if old and reviewed and old.scan_digests == record.scan_digests:
             record = replace(record, recipe=old.recipe, decision=old.decision)
@@ -189,7 +189,7 @@ def _as_folder(listing: Listing) -> list[Path]:
     return [listing.image] if listing.image and listing.image.is_dir() else []
 
 
-def _holds(record: Record, job: _Job) -> bool:
+def _holds(record: BatchRecord, job: _Job) -> bool:
     """A reviewed outline holds whatever the model is now."""
     listing = replace(job.listing, labels=(), gland="", notes=(), label_notes=())
     return (

@@ -10,9 +10,8 @@ import numpy as np
 import scipy
 
 from ..arrays import Array, Point
-from ..cases import Case, LabelledScan, Progress
+from ..cases import Case, LabelledScan, Progress, single_slice
 from ..doubts import PLAIN_WORDS, Doubt, Refusal, Remedy, Words
-from ..evaluation.slices import single_slice
 from ..io.orientation import to_patient_of
 from ..io.scale import checked_spacing, checked_step
 from ..measure import volume_ml

@@ -32,7 +32,7 @@ _OF_LISTING = ("name", "patient", "center_lps", "spacing_mm", "orientation", "tr
 
 
 @dataclass(frozen=True)
-class Record:
+class BatchRecord:
     """recipe: the models and options that made the result. endings: the formats that were asked for.
 
     inputs: a digest of each of the scan's files. outputs: of each file written, by its path in the folder.
@@ -93,7 +93,7 @@ class Record:
         )
 
 
-def read_record(path: Path, folder: Path) -> Record | None:
+def read_record(path: Path, folder: Path) -> BatchRecord | None:
     """None if it is absent or damaged: the case is then done again, and its files are set aside."""
     try:
         stored = json.loads(path.read_text(encoding="utf-8"))
@@ -107,12 +107,12 @@ def read_record(path: Path, folder: Path) -> Record | None:
             return None
         doubts = tuple(Doubt(**doubt) for doubt in stored["doubts"])
         stored |= {"listing": Listing(image=image, **listing), "doubts": doubts}
-        return Record(**stored | {"endings": tuple(stored["endings"])})
+        return BatchRecord(**stored | {"endings": tuple(stored["endings"])})
     except (OSError, ValueError, TypeError, KeyError, AttributeError, SyntaxError):
         return None
 
 
-def record_behind(path: Path) -> Record | None:
+def record_behind(path: Path) -> BatchRecord | None:
     """Of the batch that wrote that file, if one did, with the file as its outline."""
     record = read_record(path.parent / PRIVATE / f"{stem(path)}.json", path.parent)
     return replace(record, outline=path.name) if record and path.name in record.outputs else None

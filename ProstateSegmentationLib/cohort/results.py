@@ -23,7 +23,7 @@ from ..io.write import write_result
 from ..result import Result
 from ..scan import Scan
 from .case import digest
-from .record import LABELMAPS, PRIVATE, Record, file_stem, read_record, row_of
+from .record import LABELMAPS, PRIVATE, BatchRecord, file_stem, read_record, row_of
 
 TABLE = "results.csv"
 SET_ASIDE = "replaced"
@@ -50,14 +50,14 @@ class Results:
         self.private, self.table = self.folder / PRIVATE, self.folder / TABLE
         self._pending, self._table_record = self.private / "pending", self.private / "table"
 
-    def record(self, name: str) -> Record | None:
+    def record(self, name: str) -> BatchRecord | None:
         return read_record(self._record_path(name), self.folder)
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[BatchRecord]:
         """One at a time, so that memory does not hold the cohort."""
         return filter(None, (read_record(path, self.folder) for path in sorted(self.private.glob("*.json"))))
 
-    def intact(self, record: Record) -> bool:
+    def intact(self, record: BatchRecord) -> bool:
         """Whether the case's files are as they were written."""
         return all(digest(self.folder / name) == was for name, was in record.outputs.items())
 
@@ -86,7 +86,7 @@ class Results:
                 for draft in [*self.folder.glob(f"{DRAFTS}*"), *self.private.glob(f"{DRAFTS}*")]:
                     shutil.rmtree(draft, ignore_errors=True)
 
-    def draft(self, record: Record, result: Result, scan: Scan) -> Path:
+    def draft(self, record: BatchRecord, result: Result, scan: Scan) -> Path:
         """Write the result's files, and the record completed with them, into a new folder to ``commit``."""
         name = file_stem(record.listing.name)
         names = [f"{name}{ending}" for ending in record.endings]
@@ -114,7 +114,7 @@ class Results:
             draft.rename(self._pending)
         self._finish()
 
-    def amend(self, record: Record) -> None:
+    def amend(self, record: BatchRecord) -> None:
         """Change a case's record and none of its files."""
         with atomic_path(self._record_path(record.listing.name)) as draft:
             draft.write_text(record.as_json(self.folder), encoding="utf-8")

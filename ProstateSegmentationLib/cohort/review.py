@@ -9,7 +9,7 @@ from ..doubts import Refusal
 from ..result import Result
 from ..scan import Scan
 from .case import digest
-from .record import USABLE, Decision, Record
+from .record import USABLE, BatchRecord, Decision
 from .results import Results
 
 
@@ -17,7 +17,7 @@ from .results import Results
 class Opened:
     """One case as the reviewer sees it. ``seen`` is the digest of its outline's file at that moment."""
 
-    record: Record
+    record: BatchRecord
     scan: Scan
     result: Result
     seen: str
@@ -106,7 +106,7 @@ class Review:
             results.write_table(lines)
         return decision
 
-    def _record(self, name: str) -> Record:
+    def _record(self, name: str) -> BatchRecord:
         if record := self.results.record(name):
             return record
         raise Refusal(
@@ -122,7 +122,7 @@ def is_same_outline(first: Result, second: Result) -> bool:
     return ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
 
 
-def _sureness(record: Record) -> tuple[bool, float]:
+def _sureness(record: BatchRecord) -> tuple[bool, float]:
     """Those with a warning come first; then the wider range or, in 2D, the lower confidence."""
     row = record.row
     if row.get("volume_low_ml") and row["volume_ml"]:

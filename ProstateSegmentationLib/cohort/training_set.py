@@ -14,9 +14,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, homogeneous
-from ..cases import LabelledScan
+from ..cases import LabelledScan, single_slice, take_frame
 from ..doubts import Refusal
-from ..evaluation.slices import single_slice, take_frame
 from ..io.atomic import atomic_path
 from ..scan import Scan
 from .case import Listing

@@ -1,11 +1,10 @@
 """The planes of a labelled volume or cine on which the 2D method is scored."""
 
-from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, bounding_box
-from ..cases import LabelledScan
+from ..arrays import bounding_box
+from ..cases import LabelledScan, take_frame, take_slice
 from ..measure import axial_axis
 from ..scan import Scan
 
@@ -19,12 +18,6 @@ def planes(labelled: LabelledScan) -> dict[str, list[LabelledScan]]:
         return axial_slices(labelled)
     shown = np.flatnonzero(labelled.mask.any(axis=(1, 2)))
     return {"whole": [take_frame(labelled, n) for n in shown.tolist()]}
-
-
-def take_frame(labelled: LabelledScan, index: int) -> LabelledScan:
-    """One frame of a cine."""
-    image = replace(labelled.scan, pixels=labelled.scan.pixels[index], kind="image", file_axes=None)
-    return LabelledScan(image, labelled.mask[index])
 
 
 def axial_slices(labelled: LabelledScan) -> dict[str, list[LabelledScan]]:
@@ -57,21 +50,3 @@ def long_axis(scan: Scan) -> tuple[int, bool]:
     to_patient = np.eye(3) if scan.to_patient is None else scan.to_patient
     axis = axial_axis(scan.index_to_lps, to_patient)
     return axis, bool(to_patient[2] @ scan.index_to_lps[:3, axis] > 0)
-
-
-def take_slice(labelled: LabelledScan, axis: int, index: int) -> LabelledScan:
-    """One slice across i (0), j (1) or k (2)."""
-    scan = labelled.scan
-    index_to_lps: Array = scan.index_to_lps[:, [*(n for n in range(3) if n != axis), axis, 3]]
-    index_to_lps[:, 3] += index * index_to_lps[:, 2]
-    image = Scan(scan.pixels.take(index, 2 - axis), index_to_lps, "image", scan.to_patient)
-    return replace(labelled, scan=image, mask=labelled.mask.take(index, 2 - axis))
-
-
-def single_slice(labelled: LabelledScan) -> LabelledScan | None:
-    """The slice that a volume's label is drawn on, if it is drawn on one only."""
-    if labelled.scan.kind == "volume" and (box := bounding_box(labelled.mask)):
-        for axis, extent in zip((2, 1, 0), box, strict=True):
-            if extent.stop - extent.start == 1:
-                return take_slice(labelled, axis, extent.start)
-    return None

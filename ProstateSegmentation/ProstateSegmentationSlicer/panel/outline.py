@@ -17,7 +17,7 @@ from .section import PanelSection, remember, setting
 from .words import Notice
 
 if TYPE_CHECKING:
-    from ProstateSegmentationLib.cohort.record import Record
+    from ProstateSegmentationLib.cohort.record import BatchRecord
 
 _UNLIKE = 0.5  # Dice with the model's own fit; its worst on a real scan is far above this
 
@@ -90,7 +90,7 @@ class OutlineSection(PanelSection):
 
         self.panel.jobs.start(_("Measuring the outline"), lambda _progress: measure(), show)
 
-    def showBatchCase(self, record: "Record", scan: psl.Scan, result: psl.Result) -> Node:
+    def showBatchCase(self, record: "BatchRecord", scan: psl.Scan, result: psl.Result) -> Node:
         """Put a batch's scan into the scene as it read it, with its result, and choose it."""
         listing = record.listing
         assert listing.image
