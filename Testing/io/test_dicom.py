@@ -232,7 +232,9 @@ def test_the_clicked_region_gives_the_scale(read):
         np.testing.assert_allclose(view.lps([0, 1, 0]), np.array([columns.start or 0, 1, 0]) * pixel_mm)
 
 
-@pytest.mark.parametrize(("click", "cause"), [(None, "--ijk"), ((25, 10), "--ijk"), ((25, 90), "outside")])
+@pytest.mark.parametrize(
+    ("click", "cause"), [(None, "not clear which"), ((25, 10), "not clear which"), ((25, 90), "outside")]
+)
 def test_a_click_that_picks_no_one_region_is_refused(read, click, cause):
     scan = read(screen(region((60, 40), 0.8), region((60, 38), 0.5, left=42)))
     with pytest.raises(Refusal, match=cause):
