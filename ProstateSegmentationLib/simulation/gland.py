@@ -62,6 +62,7 @@ class Gland:
         if pressed_by:
             pressure, lumen_mm = _pressure(rng, pressed_by, lumen_mm)
             height *= 1 - 0.3 * pressure.flattening
+            wall_mm = (1.5 + 0.7 * wall_mm) * (1 - 0.3 * pressure.flattening)
             length *= 0.97 - 0.08 * pressure.flattening
         gland = cls(seed, (25.0, float(25 * height), float(25 * length)), float(lumen_mm), wall_mm, pressure)
         for _ in range(3):
@@ -95,17 +96,25 @@ class Gland:
         along = z - normal(0, 0.09) * forward - normal(0, 0.05) * across
         up = along * (1 / length)
         level = np.clip(up, -1.3, 1.3)
-        forward -= height * level * (normal(0.04, 0.15) + normal(0, 0.08) * level)
+        forward -= height * level * (normal(0.04, 0.15) + normal(0, 0.08) * level) * (1 - 0.5 * flat)
         front = forward / (height * (1 + float(np.clip(normal(0.12, 0.13), -0.3, 0.45)) * level))
         # A section may be a triangle, most of all near the apex, where the urethra holds the front up.
-        narrowing = uniform(-0.05, 0.28) + 0.15 * flat * horns + 0.3 * keel**2 * np.clip(0.2 - level, 0, 1)
-        narrowing = np.minimum(narrowing, 0.55) * np.clip(front, -1.3, 1.3)
+        narrowing = (
+            uniform(-0.05, 0.28)
+            + 0.15 * flat * horns
+            + (0.3 * keel + 0.3 * flat) * keel * np.clip(0.2 - level, 0, 1)
+        )
+        narrowing = np.minimum(narrowing, 0.6) * np.clip(front, -1.3, 1.3)
         left = (across - normal(0, 1.2) * level) / (
-            width * (1 + uniform(-0.02, 0.45) * (1 + 0.15 * taper) * level) * (1 - narrowing)
+            width
+            * (1 + (uniform(-0.02, 0.45) + 0.14 * taper - 0.35 * flat * (1 - taper)) * level)
+            * (1 - narrowing)
         )
 
         axial, lengthwise = uniform(1.85, 2.65) - 0.35 * pinch * (0.4 + flat), uniform(1.7, 2.6)
-        lengthwise = lengthwise + 1.2 * blunt**3 * np.clip(up, 0, 1)  # a base squared off by the bladder
+        lengthwise = lengthwise + (1.4 * blunt**3 - 0.4 * pinch) * np.clip(
+            up, 0, 1
+        )  # a base square or pointed
         ring = (abs(left) ** axial + abs(front) ** axial + 1e-9) ** (lengthwise / axial)
         relative = (ring + abs(up) ** lengthwise) ** (1 / lengthwise)
         own = np.stack([left, front, up])
@@ -166,10 +175,12 @@ def _pressure(rng: np.random.Generator, pressed_by: str, lumen_mm: float) -> tup
     """With the radius of the lumen, which a stand-off blows up and which closes round a tip."""
     uniform, normal = rng.uniform, rng.normal
     if pressed_by == "side":
-        inflated = uniform(0.3, 1) * (uniform() < 0.35)
+        inflated = uniform(0.4, 1) * (uniform() < 0.4)
         lumen_mm += inflated * (uniform(18, 30) - lumen_mm)
         bulge = uniform(0, 1) ** 2 * 0.7 * (lumen_mm - 9), normal(0, 7), uniform(22, 45)
-        return Pressure(inflated * uniform(0.4, 1.1), normal(0, 0.06), *bulge), lumen_mm
+        return Pressure(
+            inflated * uniform(0.45, 1.2), normal(0, 0.06), *bulge, inflated * uniform(0, 3)
+        ), lumen_mm
     bulge = uniform(1, 7) * (pressed_by == "tip"), normal(-7, 7), uniform(10, 22)
     aside = float(np.clip(normal(0, 0.26), -0.5, 0.5))
     return Pressure(uniform(0, 0.8) ** 2, aside, *bulge, uniform(0, 5)), uniform(7, 13)

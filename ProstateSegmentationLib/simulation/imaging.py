@@ -33,9 +33,7 @@ class Scanner:
     def sharpness(self) -> float:
         """Above zero for a modern scanner, with a narrow beam and edge enhancement."""
         strength, chance = self.stream(3).uniform([0.3, 0], 1)
-        return (
-            0.0 if self.clear or chance > (0.5 if self.geometry == "stepper" else 0.25) else float(strength)
-        )
+        return 0.0 if self.clear or chance > (0.5 if self.geometry == "stepper" else 0.4) else float(strength)
 
     @property
     def sweeps_angle(self) -> bool:
@@ -79,7 +77,7 @@ def render(
     averaged = float(np.prod(grain_mm / scanner.resolution_mm)) ** 0.5
     grains = coordinates / grain_mm.astype(np.float32)[:, None]
     speckle = speckle_db(np.random.default_rng([scanner.seed, 4, moment]), grains) / averaged
-    echo += speckle * (uniform(0.25, 1) if scanner.clear else uniform(0.35, 1) ** 2)
+    echo += speckle * (uniform(0.25, 1) if scanner.clear else uniform(0.3, 1) ** 2)
     if scanner.sharpness:  # its filters join the speckle up into fine bright streaks
         streak_mm = np.array([[uniform(2, 5)]] * 2 + [[max(uniform(0.5, 1), pixel_mm)]], np.float32)
         streaks = texture(rng, *(coordinates / streak_mm))

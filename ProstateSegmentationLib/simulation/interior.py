@@ -34,7 +34,9 @@ def parenchyma(c: Canvas) -> None:
     echo -= band(zone, uniform(0.7, 2)) * max(normal(2, 3.5), -2) * (1 + 0.4 * c.patches)
     # The transition zone can pass for the whole gland: dark, with a rim, in a zone as bright as fat.
     peripheral = (1 - transition) * inside(c.front - c.hard(-0.3, 0.9), 0.4)
-    echo += peripheral * (c.hard(-4, 7, 0.45) + c.hard(0.5, 3.5, 0.7) * c.layers)
+    echo += peripheral * (
+        c.hard(-4, 7, 0.45) + c.hard(0.5, 3.5, 0.7) * c.layers * (1 + 0.6 * np.clip(-c.up, 0, 1))
+    )
     grazed = band(c.incidence(zone), 0.3)
     echo -= band(zone + 1, uniform(1.2, 3)) * grazed * c.hard(2, 9, 0.45)
     echo += band(zone - 1.5, 1.2) * c.hard(0, 6, 0.3) * (1 + 0.5 * slow)

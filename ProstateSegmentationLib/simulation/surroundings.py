@@ -84,7 +84,10 @@ def bladder(c: Canvas) -> None:
     lumen = (
         smooth_max(distance + wall_mm, wall_mm * uniform(0.1, 1) - c.distance, 3) + uniform(0, 0.7) * c.mottle
     )
-    c.fill(inside(distance, 1.5) * uniform(0.6, 1), normal(-6, 4) + uniform(1, 2.5) * c.mottle)
+    c.fill(
+        inside(distance, 1.5) * uniform(0.6, 1),
+        normal(-6, 4) + c.hard(2, 7, 0.35) + uniform(1, 2.5) * c.mottle,
+    )
     if uniform() < 0.85:
         c.echo += band(lumen - 0.7, 1) * uniform(0, 9) * (0.3 + c.incidence(lumen))
         urine = inside(lumen, uniform(0.4, 1.5))

@@ -17,8 +17,8 @@ from .detector import train_detector, untrained_detector
 from .examples import Draw, Example
 from .profiles import train_cues, untrained_cues
 
-CUES, _ADAPTING_STEPS = Schedule(16000, 4e-3), 300
-_DETECTOR = Schedule(8000, 4e-3)
+CUES, _ADAPTING_STEPS = Schedule(14000, 4e-3), 300
+_DETECTOR = Schedule(10000, 4e-3)
 _DETECTOR_PATIENTS = 300  # fewer cannot teach what is and is not a prostate scan
 _REHEARSED = 60
 _MEAN_WORTH = 30  # site patients, at which they count as much in a mean as the simulated ones
