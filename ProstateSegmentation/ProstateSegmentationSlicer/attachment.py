@@ -87,4 +87,4 @@ def _holdScale(case: SceneCase) -> None:
     volume.SetAndObserveTransformNodeID(scale.GetID())
     note = _("The scale was set by hand, and is wrong once the scanner's depth or zoom is changed")
     case.replaced = None
-    scans.setNotes(case, [Doubt("scale-by-hand", note, Remedy.SPACING)])
+    scans.setScaleNotes(case, [Doubt("scale-by-hand", note, Remedy.SPACING)])

@@ -10,6 +10,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
 from vtkmodules.vtkCommonCore import vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData, vtkTable
 from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
+from vtkmodules.vtkFiltersSources import vtkSphereSource
 
 from ProstateSegmentationLib import measure
 from ProstateSegmentationLib.arrays import Array, transform, unit
@@ -23,6 +24,8 @@ from .points import setPositions
 _CONTOUR_POINTS = 48  # about 3 mm apart on a spline; more would slow every view while tracking
 _CALIPER_COLOR = (1.0, 0.9, 0.35)
 _UNSURE_COLOR = (0.85, 0.3, 1.0)
+_RING_COLOR = (1.0, 1.0, 1.0)
+_RING_MM = 5.0
 _UNSURE_LIFT_MM = 0.15  # above the surface, which would otherwise shine through
 
 
@@ -70,10 +73,7 @@ def _drawUnsure(case: SceneCase, result: Result, toLocal: Array) -> None:
         return
     if not model:
         model = case.add("unsure", "vtkMRMLModelNode", case.named(_("unsure boundary")))
-        display = model.GetDisplayNode()
-        display.SetColor(_UNSURE_COLOR)
-        display.SetVisibility2D(True)
-        display.SetSliceIntersectionThickness(4)
+        _stylePatch(model, _UNSURE_COLOR, 4)
     if len(triangles):
         vertices = vertices + _UNSURE_LIFT_MM * unit(vertices - vertices.mean(axis=0))
         triangles = triangles[unsure[triangles].sum(axis=1) >= 2]
@@ -88,13 +88,25 @@ def _drawUnsure(case: SceneCase, result: Result, toLocal: Array) -> None:
 
 
 def drawRing(case: SceneCase, placeIjk: Array) -> None:
-    """Round the place that the user is asked to check."""
+    """Round the place that the user is asked to check: a ball, of which each slice view shows the rim."""
     case.remove("check")
-    ring = case.add("check", "vtkMRMLMarkupsFiducialNode", case.named(_("place to check")))
-    _styleLine(ring, _UNSURE_COLOR, 12)
-    ring.GetDisplayNode().SetGlyphTypeFromString("Circle2D")
-    ring.GetDisplayNode().SetPointLabelsVisibility(False)
-    setPositions(ring, transform(gridOf(case.volume), [placeIjk]))
+    ring, ball = case.add("check", "vtkMRMLModelNode", case.named(_("place to check"))), vtkSphereSource()
+    ball.SetCenter(transform(gridOf(case.volume), placeIjk))
+    ball.SetRadius(_RING_MM / np.linalg.norm(Placement.of(case.volume).localToOwn[:3, 0]))
+    ball.SetThetaResolution(24)
+    ball.SetPhiResolution(24)
+    ball.Update()
+    ring.SetAndObservePolyData(ball.GetOutput())
+    ring.SetSelectable(False)  # a click in the 3D view must not land on it
+    _stylePatch(ring, _RING_COLOR, 2)
+    ring.GetDisplayNode().SetOpacity(0.5)
+
+
+def _stylePatch(model: Node, color: tuple[float, ...], thickness: int) -> None:
+    display = model.GetDisplayNode()
+    display.SetColor(color)
+    display.SetVisibility2D(True)
+    display.SetSliceIntersectionThickness(thickness)
 
 
 def _mesh(vertices: Array, triangles: Array) -> vtkPolyData:

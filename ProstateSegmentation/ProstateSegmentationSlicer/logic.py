@@ -13,8 +13,9 @@ import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.arrays import Array, Point
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.doubts import Remedy
+from ProstateSegmentationLib.planning import URETHRA_MM
 
-from . import calibration, edits, outputs, saving, scans, source, training
+from . import calibration, edits, outlines, outputs, planning, saving, scans, source, training
 from .attachment import setScanValue, stickToVolume
 from .case import Options, SceneCase
 from .cine import Following, SequenceFit
@@ -103,6 +104,17 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         _finish(case)
         return shown.noting(kept)
 
+    def openOutline(self, volumeNode: Node, outline: Node | str | Path, gland: str = "") -> Outputs:
+        """Make a label file, a segmentation or a label map the volume's outline.
+
+        gland: the segments or label values that make it up, where that is not clear.
+        """
+        case = SceneCase.of(volumeNode)
+        result = outlines.opener(case, outline, gland)()
+        shown = self.showResult(volumeNode, result)
+        outlines.addStructures(case, result)
+        return shown
+
     def follow(
         self,
         volumeNode: Node,
@@ -156,12 +168,20 @@ class ProstateSegmentationLogic(ScriptedLoadableModuleLogic):
         """Say in which of the patient's directions i, j and k run, such as "LPS". None trusts the header."""
         calibration.setOrientation(_checkedCase(volumeNode), code)
 
+    def setMargin(self, volumeNode: Node, mm: float | None, posteriorMm: float | None = None) -> None:
+        """Keep a target volume that far round the gland, or with None no longer."""
+        planning.setMargin(SceneCase.of(volumeNode), mm, posteriorMm)
+
+    def setUrethra(self, volumeNode: Node, pointsRAS: Any, diameterMm: float = URETHRA_MM) -> None:
+        """Keep a urethra of that width through the points."""
+        planning.setUrethra(SceneCase.of(volumeNode), _ijk(volumeNode, pointsRAS), diameterMm)
+
     def export(self, volumeNode: Node, *paths: str | Path) -> list[str]:
         """Write the result, edits included, in the format of each path's ending and the file's own frame.
 
         It gives notes on the files, such as what a format had to leave out.
         """
-        return list(map(str, saving.writer(SceneCase.of(volumeNode))(*paths) or ()))
+        return list(map(str, saving.writer(SceneCase.of(volumeNode))(*paths)))
 
     def addToTrainingSet(self, volumeNode: Node, folder: str | Path, patient: str | None = None) -> str:
         """Store the image and its segment, and give the case's name. A DICOM source tells the patient."""

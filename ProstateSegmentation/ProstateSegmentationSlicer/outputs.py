@@ -1,5 +1,6 @@
 """A case's result in the scene: putting it there, and keeping it true to edits and to the volume."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,8 +22,9 @@ from .labelmap import Labelmap, readLabelmap, writeLabelmap
 from .record import Given, Outline, Record, handedness, rangeShares, readGiven, readOutline, writeRecord
 
 _NO_OUTLINE = Outline(np.empty((0, 3)), np.empty((0, 3), int))
-# For each case, what was last measured from a mask alone, and for which mask. Meshing one takes a while.
-_remeasured: dict[str, tuple[Any, Result]] = {}
+# What was last measured from a mask alone, by case and key, since meshing one takes a while. Two are in view
+# at most.
+_remeasured: deque[tuple[Any, Result]] = deque(maxlen=2)
 
 
 class Outputs(NamedTuple):
@@ -171,14 +173,15 @@ class Current:
     def _fromMask(self) -> Result:
         from ProstateSegmentationLib.pipeline.edited import edited_result
 
-        key, result = _remeasured.get(self.case.state.GetID(), (None, None))
-        if result is None or key != self.key:
-            start = self.unmeasured(Given(self.labelmap, self.record.rangeShares))
-            whole = edited_result(start, start.mask)
-            box = Labelmap.cut(whole.mask, whole.index_to_lps)
-            edited = self.painted or self.record.edited
-            result = replace(whole, mask=box.mask, index_to_lps=box.boxToLocal, edited=edited)
-            _remeasured[self.case.state.GetID()] = self.key, result
+        key = self.case.state.GetID(), self.key
+        if known := [result for each, result in _remeasured if each == key]:
+            return known[0]
+        start = self.unmeasured(Given(self.labelmap, self.record.rangeShares))
+        whole = edited_result(start, start.mask)
+        box = Labelmap.cut(whole.mask, whole.index_to_lps)
+        edited = self.painted or self.record.edited
+        result = replace(whole, mask=box.mask, index_to_lps=box.boxToLocal, edited=edited)
+        _remeasured.append((key, result))
         return result
 
     def _restored(self, outline: Outline, shares: Sequence[float] | None) -> Result:

@@ -16,12 +16,12 @@ import numpy as np
 
 from ProstateSegmentationLib import __version__
 from ProstateSegmentationLib.arrays import Array, transform
-from ProstateSegmentationLib.doubts import WRONG_AXES, Doubt, Remedy
+from ProstateSegmentationLib.doubts import Doubt
 from ProstateSegmentationLib.result import Result
 
 from .geometry import Node, axesOf, ijkToWorld
 from .labelmap import Labelmap
-from .scans import patientHash
+from .scans import doubtOfSentence, patientHash
 
 _RECORD, _OUTLINE, _GIVEN = (f"ProstateSegmentation.{name}" for name in ("Record", "Outline", "GivenMask"))
 
@@ -66,18 +66,6 @@ class Record:
         if self.coded is None:
             return tuple(map(doubtOfSentence, self.warnings))
         return tuple(Doubt(*doubt) for doubt in self.coded)
-
-
-def doubtOfSentence(sentence: str) -> Doubt:
-    """Scenes of format 1 hold sentences, whose remedy may be an option of the command."""
-    if "--spacing" in sentence:
-        return Doubt("doubtful-scale", sentence.rpartition(": ")[0], Remedy.SPACING)
-    if sentence.startswith("The probe does not seem to lie behind"):
-        return WRONG_AXES
-    if "--orientation" in sentence:
-        cause = "The probe is not where the file says, so the scan was turned"
-        return Doubt("turned", cause, Remedy.ORIENTATION)
-    return Doubt("note", sentence.removesuffix("."))
 
 
 class Outline(NamedTuple):

@@ -68,7 +68,7 @@ def test_checks_lead_from_place_to_place_until_no_more_are_worth_it(
         size, before, place = user.size, width(user), user.panel.current.boxed.next_check_lps * RAS
         user.press("checkButton")
         assert view.GetSliceOffset() == pytest.approx(place[2])
-        assert slicer.util.arrayFromMarkupsControlPoints(user.node("check"))[0] == pytest.approx(place)
+        assert user.node("check").GetPolyData().GetCenter() == pytest.approx(place, abs=0.1)
     finally:  # views outlast a closed scene
         host.scene.RemoveNode(view)
     user.press("rightButton")
@@ -93,8 +93,8 @@ def test_ranges_and_unsure_places_survive_saving_the_scene(
     assert after.volume_range_ml == pytest.approx(before.volume_range_ml)
     assert np.array_equal(after.unsure, before.unsure) and user.node("unsure").GetDisplayVisibility()
     user.press("checkButton")
-    ring = slicer.util.arrayFromMarkupsControlPoints(user.node("check"))[0]
-    assert ring == pytest.approx(before.next_check_lps * RAS)
+    ring = user.node("check").GetPolyData().GetCenter()
+    assert ring == pytest.approx(before.next_check_lps * RAS, abs=0.1)
 
 
 def far_side(mask):

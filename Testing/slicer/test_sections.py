@@ -30,13 +30,28 @@ def test_a_first_time_user_sees_three_steps_and_no_tool(user, segmented):
     assert [tool.objectName() for tool in tools(user) if tool.isVisible()] == ["scaleSection"]
 
 
-def test_no_tool_widens_the_dock(user, segmented):
+def test_no_tool_and_no_long_name_widens_the_dock(user, segmented, tmp_path):
     user.type("psaEdit", "12.5")
+    user.press("exportButton", tmp_path / f"{'a_long_name_' * 12}.json")
     for tool in tools(user):
         tool.setProperty("collapsed", False)
     user.settle()
-    for row in (*tools(user), *unwrap(user.panel.form).findChildren(QtWidgets.QGroupBox)):
-        assert row.minimumSizeHint().width() <= DOCK_PX - 40, row.objectName()  # margins and a scroll bar
+    rows = (
+        *tools(user),
+        *unwrap(user.panel.form).findChildren(QtWidgets.QGroupBox),
+        unwrap(user.ui.noticeFrame),
+    )
+    for row in rows:  # Slicer's dock grows to the width that they would like, and a scroll bar
+        assert row.sizeHint().width() <= DOCK_PX - 40, row.objectName()
+
+
+def test_the_panel_is_never_squeezed_below_the_height_of_its_wrapped_text(host, user, segmented):
+    form, label = unwrap(user.panel.form), unwrap(user.ui.noticeLabel)
+    user.type("psaEdit", "not a number " * 12)
+    host.frame.setFixedSize(DOCK_PX, 300)  # as a scroll area does that has missed a change
+    host.wait(lambda: form.width() == DOCK_PX)
+    user.press("moreButton")
+    host.wait(lambda: label.height() >= label.heightForWidth(label.width()) > 60, seconds=5)
 
 
 def test_a_section_hears_once_of_each_change_of_the_outline(user, segmented, monkeypatch):
@@ -102,7 +117,7 @@ def test_a_stored_doubt_keeps_its_code_and_so_its_button(host, user, logic, tmp_
 )
 def test_the_sentences_of_an_older_scene_still_show_without_the_commands_words(host, sentence, remedy):
     from ProstateSegmentationSlicer.panel.words import noticeOf
-    from ProstateSegmentationSlicer.record import doubtOfSentence
+    from ProstateSegmentationSlicer.scans import doubtOfSentence
 
     notice = noticeOf([doubtOfSentence(sentence)])
     assert notice.text.startswith(sentence[:22]) and remedy in notice.keys

@@ -7,7 +7,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.arrays import Point
-from ProstateSegmentationLib.doubts import Refusal
+from ProstateSegmentationLib.doubts import Doubt, Refusal
 from ProstateSegmentationLib.io.read import SCAN_ENDINGS
 
 from .. import scans, source
@@ -77,7 +77,7 @@ class ImageSection(PanelSection):
                 views.aimCameras(ras)
         path = None if case.checked else source.sourcePath(case)
 
-        def ready(reading: source.Reading | None = None) -> None:
+        def ready(reading: source.Reading | Doubt | None = None) -> None:
             if not case.checked:
                 source.compare(case, reading)
                 if case.notes:
@@ -93,12 +93,17 @@ class ImageSection(PanelSection):
                 _("Checking the image against its file"), lambda _p: source.readSource(path), ready
             )
 
-    def load(self, path: str | Path, spacing: Point | None = None, cine: bool = False) -> None:
-        self.panel.jobs.start(
-            _("Loading"),
-            lambda _progress: source.read(path, spacing, cine),
-            lambda reading: self.choose(source.addReading(reading)),
-        )
+    def load(self, path: source.Source, spacing: Point | None = None, cine: bool = False) -> None:
+        """A file that turns out to hold an outline is opened as one."""
+        outline, isFile = self.panel.outline, isinstance(path, str | Path)
+        if isFile and outline.takes(path):
+            return
+
+        def show(reading: source.Reading) -> None:
+            if not (isFile and outline.takes(path, reading.scan)):
+                self.choose(source.addReading(reading))
+
+        self.panel.jobs.start(_("Loading"), lambda _progress: source.read(path, spacing, cine), show)
 
     def reload(self, spacing: Point | None = None, cine: bool = False) -> None:
         if not (path := source.sourcePath(self.case)):

@@ -23,7 +23,7 @@ from ..logic import ProstateSegmentationLogic
 from ..measurements import Measurements
 from ..outputs import Current
 from . import views
-from .forms import Forms
+from .forms import Forms, breakable
 from .jobs import Jobs
 from .words import Notice, noticeOf
 
@@ -97,6 +97,7 @@ class Panel:
         self._observe([])
         self._tell("cancel")
         self._timer.stop()
+        self._forms.stop()
         self.jobs.stop()
 
     @property
@@ -216,7 +217,6 @@ class Panel:
         if self.case and (acquisition := scans.acquisitionOf(self.case.volume)) != self._acquisition:
             self._acquisition = acquisition
             self._tell("scanChanged")
-            self.training.caseChanged()  # TRANSITIONAL
 
     def _measure(self) -> None:
         """An outline is seen only beside its figures, and so never on another image."""
@@ -269,7 +269,7 @@ class Panel:
         standing = noticeOf(self.results.doubts())
         notices = [notice for notice in (self.notice, standing) if notice and notice.text]
         offered = [key for notice in notices for key in notice.keys if key in self.remedies]
-        self.ui.noticeLabel.text = "\n".join(notice.text for notice in notices)
+        self.ui.noticeLabel.text = breakable("\n".join(notice.text for notice in notices))
         self.ui.noticeFrame.visible = bool(notices)
         style = _NOTICE_STYLE.format(rgb=_CALM if all(notice.calm for notice in notices) else _WARNING)
         if self.ui.noticeFrame.styleSheet != style:

@@ -10,8 +10,8 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.doubts import Doubt, Refusal
 from ProstateSegmentationLib.io import wording
+from ProstateSegmentationLib.io.outputs import ENDINGS
 from ProstateSegmentationLib.io.raster import ending_of
-from ProstateSegmentationLib.io.write import ENDINGS
 from ProstateSegmentationLib.result import Result
 
 from .. import saving
@@ -91,7 +91,7 @@ class ResultSection(PanelSection):
             return
 
         def saved(notes: list[Doubt]) -> None:
-            lines = _("Saved {path}").format(path=path), noticeOf(notes or ()).text
+            lines = _("Saved {path}").format(path=path), noticeOf(notes).text
             self.panel.notice = Notice("\n".join(lines).strip(), calm=not notes)
 
         self.panel.jobs.start(_("Saving"), lambda _progress: write(path), saved, writes=True)

@@ -38,10 +38,4 @@ def buildPanel(forms: Path) -> Panel:
     panel = Panel(forms / "ProstateSegmentation.ui")
     for name, kind, *files in SECTIONS:
         panel.add(name, kind, [forms / str(file) for file in files])
-    for remedy, text, action in (  # TRANSITIONAL
-        ("spacing", "Set the scale", panel.calibration.askForScale),
-        ("orientation", "Set the orientation", panel.calibration.askForOrientation),
-    ):
-        panel.remedies.setdefault(remedy, (text, action))
-    panel.ui.paperCheck = type("", (), {"checked": False})  # TRANSITIONAL
     return panel
