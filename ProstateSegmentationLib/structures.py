@@ -1,12 +1,9 @@
 """The named structures that a result holds, with their standard codes and colours."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from .arrays import Array
-
-if TYPE_CHECKING:
-    from .result import Result
 
 Colour = tuple[int, int, int]
 _SLICER_TYPES = "Segmentation category and type - 3D Slicer General Anatomy list"
@@ -94,16 +91,3 @@ class Structure:
     @property
     def term(self) -> Term:
         return self.given_term or term_of(self.name)
-
-
-def structures_of(result: "Result") -> list[Structure]:
-    """The gland, and then each structure that is not empty, under names that differ."""
-    found = {"prostate": Structure("Prostate", result.mask, PROSTATE, computed=True)}
-    for structure in (each for each in result.structures if each.mask.any()):
-        # DICOM takes 64 characters, on one line and without a backslash.
-        plain = name = " ".join(structure.name.replace("\\", "/").split())[:60] or "Structure"
-        count = 1
-        while name.lower() in found:
-            name = f"{plain} {(count := count + 1)}"
-        found[name.lower()] = replace(structure, name=name)
-    return list(found.values())

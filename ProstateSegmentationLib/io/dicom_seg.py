@@ -9,10 +9,11 @@ from pydicom.uid import SegmentationStorage, generate_uid
 
 from .. import __version__
 from ..result import Result
-from ..structures import Code, Colour, Structure, structures_of
+from ..structures import Code, Colour, Structure
 from .dicom_images import Images
 from .dicom_objects import coded, decimals, item, new_instance, now, orientation, save
 from .earlier import PROGRAM
+from .outputs import structures_of
 
 _DERIVATION = Code("DCM", "113076", "Segmentation")
 _PURPOSE = Code("DCM", "121322", "Source image for image processing operation")

@@ -80,8 +80,9 @@ def _is_mask(path: Path, form: Format) -> bool:
         return raster.metadata["Segment0_ID"] == "Prostate" and (
             "Segmentation_ConversionParameters" not in raster.metadata
         )
-    inside = 255 if form is Format.LABEL_PICTURE else 1
-    return raster.array.dtype == np.uint8 and bool(((raster.array == 0) | (raster.array == inside)).all())
+    if form is Format.LABEL_PICTURE:
+        return bool(np.isin(raster.array, (0, 255)).all())
+    return raster.array.dtype == np.uint8 and bool(raster.array.max() <= 1)
 
 
 def _is_report(path: Path) -> bool:

@@ -11,13 +11,14 @@ from ..arrays import Array, unit
 from ..doubts import Refusal
 from ..result import Result
 from ..scan import Scan
-from ..structures import structures_of
-from .itk_file import CINE_MARK, ITK_FORMATS, NIFTI, quiet_itk
-from .raster import ending_of
+from .itk_file import CINE_MARK, quiet_itk
+from .nrrd_writer import write_nrrd
+from .outputs import structures_of
 
 _ROUNDED = 5e-3  # a shear from rounding in a header: straightened, it moves a voxel by 0.2 mm or so
 _NIFTI_HEADER_BYTES = 352
-_DATA_ENDINGS = {".nhdr": ".raw.gz", ".mhd": ".zraw"}
+_NIFTI, _META = "NiftiImageIO", "MetaImageIO"
+_IMAGE_IO = {".nii": _NIFTI, ".gz": _NIFTI, ".mha": _META, ".mhd": _META, ".png": "PNGImageIO"}
 _PNG_END = b"IEND\xaeB`\x82"
 
 
@@ -73,21 +74,27 @@ def _write(
     layers: Array, index_to_lps: Array, axes: tuple[int, ...], fields: Mapping[str, str], path: Path
 ) -> None:
     """The array's last axis counts layers."""
-    image_io = ITK_FORMATS.get(ending_of(path, ITK_FORMATS) or "", "PNGImageIO")
-    count, linear = len(axes), index_to_lps[: len(axes), axes]
-    directions = unit(linear.T).T
-    if image_io == NIFTI and not np.allclose(directions.T @ directions, np.eye(count), atol=_ROUNDED):
-        cause = "This scan's axes are sheared, which NIfTI readers would not keep"
-        raise Refusal("unsuited-format", cause, "write a .nrrd")
+    count, steps, origin = len(axes), index_to_lps[: len(axes), axes], index_to_lps[: len(axes), 3]
     array = layers.view(np.uint8) if layers.dtype == bool else layers
     array = array.reshape((-1, *array.shape[-3:])[-count - 1 :])
     array = array.transpose([*(count - 1 - axis for axis in axes[::-1]), count])
+    if path.suffix in (".nrrd", ".nhdr"):
+        write_nrrd(array, steps, origin, fields, path)
+    else:
+        _write_with_itk(array[..., 0], steps, origin, fields, path)
+
+
+def _write_with_itk(array: Array, steps: Array, origin: Array, fields: Mapping[str, str], path: Path) -> None:
+    image_io = _IMAGE_IO[path.suffix]
+    directions = unit(steps.T).T
+    if image_io == _NIFTI and not np.allclose(directions.T @ directions, np.eye(len(origin)), atol=_ROUNDED):
+        cause = "This scan's axes are sheared, which NIfTI readers would not keep"
+        raise Refusal("unsuited-format", cause, "write a .nrrd")
     with quiet_itk() as sitk:
-        several = array.shape[-1] > 1
-        image = sitk.GetImageFromArray(array if several else array[..., 0], isVector=several)
-        image.SetSpacing(np.linalg.norm(linear, axis=0).tolist())
+        image = sitk.GetImageFromArray(array, isVector=False)
+        image.SetSpacing(np.linalg.norm(steps, axis=0).tolist())
         image.SetDirection(directions.ravel().tolist())
-        image.SetOrigin(index_to_lps[:count, 3].tolist())
+        image.SetOrigin(origin.tolist())
         for key, value in fields.items():
             image.SetMetaData(key, value)
         try:
@@ -101,14 +108,16 @@ def _write(
 
 def _is_whole(path: Path, pixels: Array) -> bool:
     """Whether the file has its last bytes. ITK often reports no full disk, and reads a cut file as whole."""
-    ending, written = ending_of(path, ITK_FORMATS) or ".png", path.read_bytes()
-    if ending == ".nii":
-        return len(written) == _NIFTI_HEADER_BYTES + pixels.nbytes
-    if data_ending := _DATA_ENDINGS.get(ending):
-        if not written.replace(b"\r", b"").endswith(f"{data_ending}\n".encode()):
-            return False
-        written = path.with_name(path.name.removesuffix(ending) + data_ending).read_bytes()
-    if ending in (".mha", ".mhd"):  # zlib ends with a checksum
-        return written.endswith(zlib.adler32(pixels.data).to_bytes(4))
-    length = pixels.nbytes + (_NIFTI_HEADER_BYTES if ending == ".nii.gz" else 0)  # gzip, with the length
-    return written.endswith(_PNG_END if ending == ".png" else (length % 2**32).to_bytes(4, "little"))
+    written, nifti_bytes = path.read_bytes(), _NIFTI_HEADER_BYTES + pixels.nbytes
+    match path.suffix:
+        case ".nii":
+            return len(written) == nifti_bytes
+        case ".gz":  # which ends with the unpacked length
+            return written.endswith((nifti_bytes % 2**32).to_bytes(4, "little"))
+        case ".png":
+            return written.endswith(_PNG_END)
+        case ".mhd":
+            if not written.endswith((b".zraw\n", b".zraw\r\n")):
+                return False
+            written = path.with_suffix(".zraw").read_bytes()
+    return written.endswith(zlib.adler32(pixels.data).to_bytes(4))  # MetaImage's zlib ends with a checksum

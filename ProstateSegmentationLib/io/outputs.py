@@ -1,13 +1,16 @@
-"""The output formats, and what is refused before anything is written."""
+"""The output formats, what goes into them, and what is refused before anything is written."""
 
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 
 from ..doubts import Refusal
+from ..result import Result
 from ..scan import Scan
+from ..structures import PROSTATE, Structure
 from .atomic import writing
 from .raster import ending_of
 
@@ -81,3 +84,16 @@ def check_outputs(paths: Iterable[Path], inputs: Sequence[Path]) -> None:
 
 def is_input(path: Path) -> Refusal:
     return Refusal("output-is-input", f"{path} is an input, and is never replaced", "choose another name")
+
+
+def structures_of(result: Result) -> list[Structure]:
+    """The gland, and then each structure that is not empty, under names that differ."""
+    found = {"prostate": Structure("Prostate", result.mask, PROSTATE, computed=True)}
+    for structure in (each for each in result.structures if each.mask.any()):
+        # DICOM takes 64 characters, on one line and without a backslash.
+        plain = name = " ".join(structure.name.replace("\\", "/").split())[:60] or "Structure"
+        count = 1
+        while name.lower() in found:
+            name = f"{plain} {(count := count + 1)}"
+        found[name.lower()] = replace(structure, name=name)
+    return list(found.values())

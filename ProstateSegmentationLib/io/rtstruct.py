@@ -9,9 +9,10 @@ from pydicom.uid import ImplicitVRLittleEndian, RTStructureSetStorage
 from ..arrays import Array, transform
 from ..doubts import Refusal, Remedy
 from ..result import Result
-from ..structures import Structure, structures_of
+from ..structures import Structure
 from .dicom_images import Images
 from .dicom_objects import coded, item, new_instance, now, save
+from .outputs import structures_of
 from .slice_contours import slice_contours
 
 _STUDY_CLASS = "1.2.840.10008.3.1.2.3.1"  # Detached Study Management: retired, and what importers look for

@@ -13,7 +13,7 @@ from ..cases import LabelledScan
 from ..doubts import Doubt, Refusal
 from ..result import Result
 from ..scan import Scan
-from ..structures import MARGIN, structures_of
+from ..structures import MARGIN
 from . import label_file, measurements, stl_file
 from .atomic import flush, scratch_folder, writing
 from .earlier import check_companion, check_replaceable
@@ -26,6 +26,7 @@ from .outputs import (
     check_outputs,
     is_input,
     output_ending,
+    structures_of,
 )
 
 __all__ = [

@@ -11,7 +11,7 @@ from ProstateSegmentationLib import __version__
 from ProstateSegmentationLib.cli.main import COMMANDS
 from Testing.cli.processes import run_command, run_python
 from Testing.io import dicom_samples as dicom
-from Testing.io.samples import PIXEL_MM, image, saved_sample
+from Testing.io.samples import PIXEL_MM, image, saved_sample, volume
 
 
 def test_help_lists_every_command_without_importing_numpy():
@@ -22,6 +22,22 @@ def test_help_lists_every_command_without_importing_numpy():
     assert ran.returncode == 0
     assert all(name in ran.stdout for name in COMMANDS)
     assert ran.stdout.endswith("False\n")
+
+
+def test_a_nrrd_is_segmented_and_written_with_numpy_alone(tmp_path):
+    ran = run_python(
+        "import sys; from ProstateSegmentationLib.cli.main import main; assert not main(sys.argv[1:]);"
+        "print({'SimpleITK', 'scipy', 'vtkmodules', 'PIL', 'pydicom'} & set(sys.modules))",
+        *(
+            "segment",
+            saved_sample(volume, tmp_path / "a.nrrd"),
+            "-o",
+            tmp_path / "b.seg.nrrd",
+            "-o",
+            tmp_path / "b.stl",
+        ),
+    )
+    assert ran.stdout.endswith("set()\n")
 
 
 def test_the_version_is_the_librarys():

@@ -189,6 +189,14 @@ def test_a_written_cine_is_read_back_as_a_cine(tmp_path, ending):
         np.testing.assert_array_equal(again.pixels, array)
 
 
+@pytest.mark.parametrize("kind", ["i1", "u2", ">i2", "i4", "i8", "f4", "f8"])
+def test_a_scan_of_any_type_is_written_as_it_is(tmp_path, kind):
+    pixels = (image().scan.pixels // 2).astype(kind)
+    labelled = LabelledScan(replace(image().scan, pixels=pixels), image().mask)
+    write_labelled(labelled, tmp_path / "a.nrrd", tmp_path / "label.nrrd")
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(sitk.ReadImage(str(tmp_path / "a.nrrd"))), pixels)
+
+
 def table(path):
     with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
