@@ -80,7 +80,9 @@ def update(case: SceneCase, current: Current | None) -> list[Doubt]:
     pointsLps = transform(toOwn, placedPositions(case.node(POINTS_ROLE)))
     labelmap = current.labelmap
     gland = [labelmap.fingerprint, *(toOwn @ labelmap.grid).ravel(), *np.ravel(current.record.patientAxes)]
-    marginMm = [mm for mm in (plan.marginMm, plan.posteriorMm) if None not in (mm, plan.marginMm)]
+    marginMm = [
+        mm for mm in (plan.marginMm, plan.posteriorMm) if mm is not None and plan.marginMm is not None
+    ]
 
     def margin() -> Structure | None:
         return planning.margin(current.whole(), *marginMm) if marginMm else None

@@ -29,19 +29,14 @@ def writer(case: SceneCase) -> Callable[..., list[Doubt]]:
     """
     from ProstateSegmentationLib.io.outputs import check_outputs
 
-    current = _current(case)
-    notes = planning.update(case, current)
-    result, scan = _snapshot(current)
+    notes = planning.update(case, _current(case))
+    result, scan = snapshot(case)
     frames, labels = scans.itemsOf(case.volume), scans.itemsOf(case.node("segmentation"))
     if scan.kind == "image" and len(frames) == len(labels) > 1:
         result, scan = _wholeCine(case, result, scan, list(zip(frames, labels, strict=True)))
         if any(set(each.GetSegmentation().GetSegmentIDs()) - {SEGMENT_ID} for each in labels):
             cause = _("Of a cine only the gland is saved, and the other segments were left out")
             notes.append(Doubt("left-out", cause, _("save the scene to keep them")))
-    else:
-        drawn = structuresIn(case.node("segmentation"), case.volume, result.mask.shape)
-        planned = structuresIn(case.node(planning.PLAN_ROLE), case.volume, result.mask.shape, computed=True)
-        result = replace(result, structures=(*planned, *drawn))
     inputs = list(map(Path, case.sources))  # the scan has none if the node's pixels have changed
     label, patient = labelOf(case), scanValue(case, "patient") or ("", "")
 
@@ -59,10 +54,13 @@ def _current(case: SceneCase) -> Current:
     return current
 
 
-def _snapshot(current: Current) -> tuple[psl.Result, psl.Scan]:
-    """Copies that no later change of the scene touches."""
-    scan = scans.scanOf(current.case)
-    return current.whole(), replace(scan, pixels=scan.pixels.copy())
+def snapshot(case: SceneCase) -> tuple[psl.Result, psl.Scan]:
+    """The shown image's result, with every structure, as copies that no later change of the scene touches."""
+    current, scan = _current(case), scans.scanOf(case)
+    planning.update(case, current)
+    drawn = structuresIn(case.node("segmentation"), case.volume, scan.pixels.shape)
+    planned = structuresIn(case.node(planning.PLAN_ROLE), case.volume, scan.pixels.shape, computed=True)
+    return replace(current.whole(), structures=(*planned, *drawn)), replace(scan, pixels=scan.pixels.copy())
 
 
 def _wholeCine(
@@ -79,7 +77,7 @@ def _wholeCine(
     records = filter(None, (Record.of(label) for _frame, label in frames))
     doubts = dict.fromkeys([*result.doubts, *(doubt for record in records for doubt in record.doubts)])
     cine = replace(scan, pixels=np.stack(pixels), kind="cine")
-    return replace(result, mask=np.stack(masks), doubts=tuple(doubts)), cine
+    return replace(result, mask=np.stack(masks), doubts=tuple(doubts), structures=()), cine
 
 
 def _maskOf(segmentation: Node, frame: Node, shape: tuple[int, ...]) -> Array:
@@ -89,8 +87,9 @@ def _maskOf(segmentation: Node, frame: Node, shape: tuple[int, ...]) -> Array:
 
 def labelledScan(case: SceneCase) -> LabelledScan:
     """Of a cine only the frame that is shown, since that is the one that the user has checked."""
-    result, scan = _snapshot(_current(case))
-    return LabelledScan(replace(scan, to_patient=result.to_patient), result.mask.astype(bool))
+    result, scan = _current(case).whole(), scans.scanOf(case)
+    scan = replace(scan, pixels=scan.pixels.copy(), to_patient=result.to_patient)
+    return LabelledScan(scan, result.mask.astype(bool))
 
 
 def addLabelled(folder: str | Path, labelled: LabelledScan, patient: str | None) -> str:

@@ -46,7 +46,7 @@ class Images:
     def arranged(self, array: Array) -> Array:
         """A view, as (slice, row, column), of an array that is shaped as the result's mask."""
         ijk = array.reshape(-1, *array.shape[-2:]).T.transpose(self.axes)
-        return np.flip(ijk, np.flatnonzero(self.flips).tolist()).T
+        return np.flip(ijk, tuple(np.flatnonzero(self.flips))).T
 
     @property
     def spacing_mm(self) -> list[float]:

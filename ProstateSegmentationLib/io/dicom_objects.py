@@ -25,7 +25,8 @@ _WHERE_GIVEN = ("IssuerOfPatientID", "StudyDescription")
 def item(**attributes: Any) -> Dataset:
     """A dataset of these attributes, by their keywords."""
     made = Dataset()
-    made.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(made, keyword, value)
     return made
 
 
@@ -46,7 +47,7 @@ def orientation(index_to_lps: Array) -> list[str]:
 
 def new_instance(study: Dataset, sop_class: str, **attributes: Any) -> Dataset:
     """The first instance of a new series, under the patient and in the study that ``study`` names."""
-    made = item(
+    return item(
         SpecificCharacterSet="ISO_IR 192",  # UTF-8 holds every name, whatever the source's character set
         SOPClassUID=sop_class,
         SOPInstanceUID=generate_uid(None),
@@ -57,10 +58,10 @@ def new_instance(study: Dataset, sop_class: str, **attributes: Any) -> Dataset:
         SoftwareVersions=__version__,
         DeviceSerialNumber="0",
         PositionReferenceIndicator="",
+        **{name: str(study.get(name) or "") for name in _PATIENT_AND_STUDY},
+        **{name: str(study.get(name)) for name in _WHERE_GIVEN if study.get(name)},
+        **attributes,
     )
-    made.update({name: str(study.get(name) or "") for name in _PATIENT_AND_STUDY})
-    made.update({name: str(study.get(name)) for name in _WHERE_GIVEN if study.get(name)} | attributes)
-    return made
 
 
 def now(prefix: str) -> dict[str, str]:

@@ -47,7 +47,7 @@ def _outline(piece: Array) -> Array:
 def _loops(field: Array) -> list[Array]:
     """The closed lines on which the field is a half."""
     image, contour, lines = vtkImageData(), vtkContourFilter(), vtkStripper()
-    image.SetDimensions(*field.shape[::-1], 1)
+    image.SetDimensions((*field.shape[::-1], 1))
     image.GetPointData().SetScalars(numpy_to_vtk(field.ravel()))
     contour.SetInputData(image)
     contour.SetValue(0, 0.5)

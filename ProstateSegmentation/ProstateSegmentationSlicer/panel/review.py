@@ -128,7 +128,7 @@ class ReviewSection(PanelSection):
         review, opened, name = self.review, self._opened, self.name
         if not (review and opened and name) or self.panel.jobs.busy:
             return
-        result = saving._snapshot(self.case, False)[0] if accept and self._unsaved() else None
+        result = saving.snapshot(self.case)[0] if accept and self._unsaved() else None
 
         def save(_progress: Any) -> str:
             return review.accept(opened, result) if accept else review.reject(opened)
