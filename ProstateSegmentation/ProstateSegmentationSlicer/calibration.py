@@ -17,7 +17,7 @@ from . import scans
 from .attachment import stickToVolume
 from .case import SceneCase
 from .geometry import FLIP, Placement, axesOf, gridOf, vtkMatrix
-from .labelmap import Record
+from .record import Record
 
 _SHORTEST_LINE_PIXELS = 10  # a click is a pixel off, which on a shorter line changes a volume by a third
 

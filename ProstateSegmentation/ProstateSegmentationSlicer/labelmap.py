@@ -111,11 +111,3 @@ def writeLabelmap(
     logic = slicer.vtkSlicerSegmentationsModuleLogic
     if not logic.SetBinaryLabelmapToSegment(labelmap.image(), segmentationNode, segmentId):
         raise RuntimeError("Slicer did not take the labelmap")
-
-
-def __getattr__(name: str) -> Any:  # TRANSITIONAL
-    if name != "Record":
-        raise AttributeError(name)
-    from .record import Record
-
-    return Record

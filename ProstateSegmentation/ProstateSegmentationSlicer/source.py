@@ -63,7 +63,7 @@ def read(
     source: Source, spacing: Point | None = None, cine: bool = False, sliceStepMm: float | None = None
 ) -> Reading:
     """As ``read_scan``, but a file without a scale is read too, so that a line can be drawn on it."""
-    path, raster = _raster(source)
+    path, raster = rasterOf(source)
     raster = replace(raster, kind="cine") if cine else raster
     try:
         scan = scan_from_raster(raster, spacing, None, sliceStepMm)
@@ -82,7 +82,8 @@ def read(
     return Reading(path, scan, doubt, raster.kind is not None)
 
 
-def _raster(source: Source) -> tuple[Path, Raster]:
+def rasterOf(source: Source) -> tuple[Path, Raster]:
+    """The file or the series' folder, and what it holds."""
     if isinstance(source, SeriesOf):
         from ProstateSegmentationLib.io.dicom_header import read_header
 

@@ -37,7 +37,7 @@ def read_nrrd(path: Path) -> Raster:
     if not size or header.whole("dimension", 1) != [len(size)]:
         raise header.fault("dimension" if size else "sizes")
     steps, origin = _geometry(header, len(size))
-    stated = np.isfinite(steps).all(axis=0) & steps.any(axis=0)
+    stated: Array = np.linalg.norm(steps, axis=0) > 0  # which NaN is not
     kinds = header.text("kinds").lower().split() or ["domain"] * len(size)
     if len(kinds) != len(size):
         raise header.fault("kinds")

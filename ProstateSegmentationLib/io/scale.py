@@ -52,7 +52,7 @@ def checked_step(step_mm: float) -> float:
 
 def check_one_scale(steps_mm: Sequence[Point] | Array) -> None:
     """Refuse frames whose pixel sizes, one pair for each, are not all the same."""
-    if len(steps_mm) and not np.allclose(steps_mm, steps_mm[0], rtol=AGREEING):
+    if len(steps_mm) and not np.allclose(np.array(steps_mm), steps_mm[0], rtol=AGREEING):
         raise Refusal(
             "changing-scale",
             "The pixel size changes from frame to frame",
