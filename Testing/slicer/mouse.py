@@ -47,6 +47,14 @@ class Mouse:
         """Give it the keyboard, as a window manager would."""
         self.until(lambda: window.activateWindow() or window.isActiveWindow)
 
+    def tidy(self):
+        """Close the tools that an earlier walk has opened."""
+        self.ui.moreButton.checked = False
+        for widget in vars(self.ui).values():
+            if hasattr(widget, "collapsed"):
+                widget.collapsed = True
+        self.settle()
+
     def reads(self, label):
         """None if it cannot be seen."""
         return label.text if label.visible else None

@@ -2,15 +2,21 @@
 
 import sys
 import unittest
+from unittest import mock
 
 import numpy as np
+import pydicom
 import slicer
+from ProstateSegmentationSlicer.geometry import ijkToWorld
 from ProstateSegmentationSlicer.logic import sample
 from ProstateSegmentationSlicer.points import readPoints
 
 import ProstateSegmentationLib as psl
+from ProstateSegmentationLib import simulation
 from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.io import wording
+from Testing.cohort import samples as cohorts
+from Testing.io import dicom_samples
 from Testing.slicer import scenes, stills
 
 
@@ -36,7 +42,7 @@ def _segment_and_correct(mouse, labelled, folder, picture):
     width = panel.form.width
     mouse.press(ui.loadButton, scenes.written(labelled, folder / "Simulated scan.nrrd"))
     image, center = panel.case.volume, scenes.center(labelled)
-    slicer.app.layoutManager().sliceWidget("Red").mrmlSliceNode().JumpSliceByOffsetting(*center)
+    _slice_through(center)
 
     def mask():
         return scenes.mask_of(panel.case.node("segmentation"), image)
@@ -116,3 +122,81 @@ def two_pictures(mouse, folder):
     gland = panel.pictures.gland
     assert gland.psa_ng_ml == 6.4
     assert slicer.app.clipboard().text().splitlines() == wording.note_lines(gland)
+
+
+def brachytherapy(mouse, folder):
+    """A stepper study of DICOM slices 5 mm apart, to a structure set on those slices."""
+    panel, ui = mouse.panel, mouse.ui
+    study = simulation.simulate_volume(scenes.SEED, geometry="stepper", spacing_mm=(0.4, 0.4, 5), clear=True)
+    slices = dicom_samples.slices(study.scan.pixels, study.scan.index_to_lps)
+    mouse.press(ui.loadFolderButton, dicom_samples.save_series(slices, folder / "Stepper study"))
+    center = scenes.center(study)
+    _slice_through(center)
+    mouse.click(mouse.at(center))
+    assert dice(scenes.mask_of(panel.case.node("segmentation"), panel.case.volume), study.mask) > 0.85
+
+    mouse.press(ui.moreButton)
+    mouse.type(ui.marginEdit, "3")
+    mouse.type(ui.posteriorEdit, "0")
+    mouse.press(ui.urethraButton)
+    for along_mm in (-12, 12):
+        mouse.click(mouse.at(center + np.array([0, 2, along_mm]), "Yellow"))
+    mouse.press(ui.urethraButton)
+    mouse.press(ui.moreButton)
+    mouse.reach(ui.rtstructButton)
+    mouse.photograph("panel-brachytherapy.png")
+    mouse.press(ui.rtstructButton, folder / "plan.rtstruct.dcm")
+
+    made = pydicom.dcmread(folder / "plan.rtstruct.dcm")
+    assert [roi.ROIName for roi in made.StructureSetROISequence] == ["Prostate", "PTV", "Urethra"]
+    assert made.PatientID == dicom_samples.PATIENT_ID
+    contours = [contour for roi in made.ROIContourSequence for contour in roi.ContourSequence]
+    heights = {each.SOPInstanceUID: each.ImagePositionPatient[2] for each in slices}
+    for contour in contours:
+        (image,) = contour.ContourImageSequence
+        assert np.allclose(contour.ContourData[2::3], heights[image.ReferencedSOPInstanceUID], atol=0.01)
+
+
+def review(mouse, folder):
+    """A batch of five: three accepted, one corrected and one rejected, and a model trained on the four."""
+    panel, ui, out = mouse.panel, mouse.ui, folder / "results"
+    cohorts.run(cohorts.write_cohort(folder, list(map(cohorts.volume, range(5)))), out, formats=["seg.nrrd"])
+    mouse.press(ui.moreButton)
+    mouse.press(ui.reviewFolderButton, out)
+    mouse.press(ui.moreButton)
+    names = list(panel.review.review.decisions)
+    for _ in range(2):
+        mouse.press(ui.acceptButton)
+
+    before, (center,) = panel.measured.volumeMl, readPoints(panel.case).center
+    mask = scenes.mask_of(panel.case.node("segmentation"), panel.case.volume)
+    edge = np.flatnonzero(mask[round(center[2]), round(center[1])])[-1]
+    mouse.press(ui.correctButton)
+    mouse.click(mouse.at(ijkToWorld(panel.case.volume, [(edge + 4, *center[1:])])[0]))
+    corrected = panel.measured.volumeMl
+    assert corrected > before
+    mouse.photograph("review.png")
+    for button in (ui.acceptButton, ui.rejectButton, ui.acceptButton):
+        mouse.press(button)
+    rows = {row["case"]: row for row in cohorts.read_rows(out / "results.csv")}
+    decisions = ["accepted", "accepted", "corrected", "rejected", "accepted"]
+    assert [rows[name]["review"] for name in names] == decisions
+    assert np.isclose(float(rows[names[2]]["volume_ml"]), corrected, atol=0.01)
+
+    train = panel.logic.train
+    with mock.patch.object(panel.logic, "train", lambda *given: train(*given, "--effort", "0.01")):
+        mouse.press(ui.trainReviewedButton)
+    mouse.until(lambda: not panel.training.running, seconds=900)
+    assert "Trained on 4 site scans" in mouse.reads(ui.trainingResultLabel)
+    mouse.press(ui.useTrainedButton)
+    mouse.press(ui.loadButton, folder / "images" / "case0.nrrd")
+    mouse.press(ui.findButton)
+    assert "Site model" in panel.current.boxed.model
+    mouse.press(ui.moreButton)
+    mouse.press(ui.bundledModelButton)
+
+
+def _slice_through(ras):
+    """In place of the user's scrolling."""
+    for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        view.JumpSliceByOffsetting(*ras)

@@ -14,10 +14,10 @@ from pathlib import Path
 from Testing.slicer_host import MODULE_FILE, start
 from Testing.slicer_host.display import virtual_display
 
-WALKS = ("self_test", "volume", "frame", "two_pictures")
+WALKS = ("self_test", "volume", "frame", "two_pictures", "brachytherapy", "review")
 _ROOT = MODULE_FILE.parents[1]
 _WINDOW = (0, 0, 1366, 900)
-_LONGEST_S = 1200
+_LONGEST_S = 1800
 
 
 def run(walks, pictures, slicer_path=None):
@@ -84,6 +84,7 @@ def _walk(names, pictures):
         slicer.mrmlScene.Clear()
         slicer.app.layoutManager().setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
         mouse = Mouse(pictures)
+        mouse.tidy()
         with tempfile.TemporaryDirectory() as folder:
             try:
                 mouse.activate(window)
