@@ -43,13 +43,5 @@ def train(
         trained_on += ", starting from the bundled model, which has seen simulated scans only"
     card = Card(name, trained_on, date.today().isoformat(), __version__)
     if method == "aam":
-        return train_image(
-            cases,
-            card,
-            from_scratch=from_scratch,
-            preset=preset,
-            effort=effort,
-            progress=progress,
-            texture=texture,
-        )
+        return train_image(cases, card, course, preset, progress, texture)
     return train_volume(cases, card, course, preset, progress)

@@ -28,7 +28,7 @@ def train_paper(
     sources: Sequence[Source], settings: PaperSettings, rng: np.random.Generator, progress: Progress
 ) -> PaperModel:
     """Section 2.1, on the examples and their mirror images."""
-    supply = Supply(sources, Content.AXIAL, rng)
+    supply = Supply(sources, {Content.AXIAL: 1}, rng)
     drawn = [supply.example() for _ in range(min(settings.examples, 8 * len(supply.examples)))]
     examples = [_mirror_image(example) if n % 2 else example for n, example in enumerate(drawn)]
     shapes = ShapeModel.learn(

@@ -1,121 +1,162 @@
-"""Other scanners, knobs and poses, imitated on a training picture; and pictures that are no scan at all."""
+"""Other tissue, scanners and knobs, imitated on a training picture."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
+from ...aam.learned.quality import Content
 from ...aam.picture import STEP_MM, Picture, blurred
-from ...aam.textures import INTENSITY, Texture
 from ...arrays import Array, homogeneous, transform
 from ...frame import Frame, working_frame
-from ...shape.contour import as_contour, as_points, landmarks, radius, smooth_curve
+from ...shape.contour import as_contour, as_points, radius
+from ...simulation.impostors import impostor_echo
 from .examples import Example
 
 
-class Posed(Picture):
-    """A picture seen through a smooth map about a centre, which becomes zero. It shares the layers.
+class _Layout(NamedTuple):
+    """A picture's geometry, in pixels. The arrays broadcast to its shape.
 
-    The map takes z to the centre plus (a z + b z*) plus a ``bend`` in z^2, z z* and z*^2.
+    angle, depth: as seen from the probe. out: 0 at the gland's centre, and 1 on its boundary.
     """
 
-    def __init__(
-        self, picture: Picture, centre: complex, linear: tuple[complex, complex], bend: list[complex]
-    ) -> None:
-        self._picture, self._centre, self._linear, self._bend = picture, centre, linear, bend
-
-    def sample(
-        self, positions: Array, texture: Texture = INTENSITY, blur_mm: float = 0.0, pool_mm: float = 0.0
-    ) -> tuple[Array, Array]:
-        return self._picture.sample(self._source(positions), texture, blur_mm, pool_mm)
-
-    def _source(self, z: Array) -> Array:
-        (a, b), (c, d, e), other = self._linear, self._bend, z.conj()
-        return (a + c * z + d * other) * z + (b + e * other) * other + self._centre
-
-    def carry(self, contour: Array) -> Array:
-        """The landmarks, in this picture, of a contour in the source."""
-        (a, b), curve = self._linear, smooth_curve(contour, 2)
-        determinant, carried = abs(a) ** 2 - abs(b) ** 2, np.zeros_like(curve)
-        for _ in range(6):
-            gap = curve - self._source(carried)
-            carried = carried + (a.conjugate() * gap - b * gap.conj()) / determinant
-        return carried if determinant > 0 else carried[::-1]
-
-
-def posed(
-    picture: Picture, contour: Array, rng: np.random.Generator, turn: complex = 1
-) -> tuple[Posed, Array]:
-    """Scaled, squeezed, bent, tilted, perhaps mirrored, and multiplied by ``turn``; with its landmarks."""
-    scale, tilt, squeeze, shear = rng.normal(0, [0.1, 0.12 if rng.uniform() < 0.85 else 0.3, 0.05, 0.03])
-    direct = complex(np.exp(scale + 1j * tilt))
-    reflected = direct * complex(squeeze, shear)
-    if rng.uniform() < 0.5:
-        direct, reflected = -reflected, -direct
-    # Small enough that the map does not fold within the reach of a strip, however small the gland.
-    bend = as_contour(rng.uniform(-0.04, 0.04, (3, 2))) / max(np.abs(contour - contour.mean()).max(), 22)
-    view = Posed(picture, complex(contour.mean()), (direct / turn, reflected * turn), bend.tolist())
-    return view, landmarks(view.carry(contour), len(contour))
+    contour: Array
+    centre: complex
+    size: float
+    probe: complex
+    x: Array
+    y: Array
+    angle: Array
+    depth: Array
+    out: Array
 
 
 def retuned(example: Example, rng: np.random.Generator) -> Picture:
-    """The picture with other sharpness, gain, grey map, field of view and burned-in marks."""
-    uniform, normal = rng.uniform, rng.normal
-    levels, contour = (
-        example.frame.levels,
-        as_contour(transform(example.frame.mm_to_index, as_points(example.contour))),
-    )
-    centre, size = complex(contour.mean()), float(radius(contour))
-    x, y = (np.arange(n, dtype=np.float32) for n in levels.shape[::-1])
-    probe = complex(centre.real + normal(0, 4), contour.imag.max() + uniform(8, 22))
-    across, up = x - probe.real, probe.imag - y[:, None]
-    angle, depth = np.arctan2(across, up), np.hypot(across, up)
-    seen = levels > 0
+    """The picture with other shading, sharpness, grey map, field of view and burned-in marks."""
+    levels, layout = example.frame.levels, _layout(example, rng)
+    echo = levels / np.float32(255)
+    sagittal = example.view == Content.SAGITTAL
+    if example.view != Content.NO_GLAND:
+        echo = _shaded_by_zone(echo, layout, sagittal, rng)
+    echo = _grey_mapped(_shaded_by_beam(_regrained(echo, levels > 0, rng), layout, rng), rng)
+    seen = (levels > 0) & _in_view(layout, sagittal, rng)
+    if (draw := rng.uniform()) < 0.1:  # a surround that is noisy or carries text is not recognised as one
+        echo, seen = echo * seen, np.ones_like(seen)
+    elif draw < 0.4:  # and wide black patches are mistaken for it
+        seen &= ~ndimage.maximum_filter(ndimage.minimum_filter(echo == 0, 3), 5)
+    if rng.uniform() < 0.25:
+        _burn(echo, layout.contour, rng)
+    return Picture(Frame((1 + 254 * echo) * seen, example.frame.mm_to_index))
 
-    echo: Array = levels.astype(np.float32)
-    if uniform() < 0.6:  # bright specks and mottle, which real tissue has more of than any model of it
+
+def _layout(example: Example, rng: np.random.Generator) -> _Layout:
+    contour = as_contour(transform(example.frame.mm_to_index, as_points(example.contour)))
+    centre = complex(contour.mean())
+    y, x = (axis.astype(np.float32) for axis in np.indices(example.frame.levels.shape, sparse=True))
+    probe = complex(centre.real + rng.normal(0, 4), contour.imag.max() + rng.uniform(8, 22))
+    bearings = np.interp(
+        np.linspace(-np.pi, np.pi, 129), np.angle(contour - centre), abs(contour - centre), period=2 * np.pi
+    )
+    rim = bearings.astype(np.float32).take(
+        (np.arctan2(y - centre.imag, x - centre.real) * (64 / np.pi) + 64.5).astype(int)
+    )
+    return _Layout(
+        contour, centre, float(radius(contour)), probe, x, y,
+        angle=np.arctan2(x - probe.real, probe.imag - y),
+        depth=abs(x - probe.real + 1j * (y - probe.imag)),
+        out=abs(x - centre.real + 1j * (y - centre.imag)) / (rim + 0.1),
+    )  # fmt: skip
+
+
+def _shaded_by_zone(echo: Array, at: _Layout, sagittal: bool, rng: np.random.Generator) -> Array:
+    """A gland brighter or darker than its bed, and zones whose borders are plainer than its own."""
+    uniform, normal = rng.uniform, rng.normal
+    across, down = (at.x - at.centre.real) / at.size, (at.y - at.centre.imag) / at.size
+    within = (1 - at.out) * at.size
+    gland = _step(within / uniform(1, 3))
+    gain = gland * (normal(0, 0.1) + uniform(0, 0.2) * _field(rng, echo.shape, uniform(10, 30)))
+    if uniform() < 0.5:  # a peripheral zone: behind the urethra, or round the back and the sides
+        if sagittal:
+            behind = down - normal(0.15, 0.2) + normal(0, 0.3) * across + uniform(-0.1, 0.5) * across**2
+        else:
+            behind = at.out - uniform(0.45, 0.85) + uniform(0.1, 0.4) * down
+        behind = (behind + 0.05 * _field(rng, echo.shape, 15)) * at.size
+        line = np.maximum(1 - abs(behind) / uniform(1.5, 5), 0) * normal(-0.2, 0.3)
+        gain += gland * (normal(0.3, 0.25) * (_step(behind / uniform(1, 3)) - 0.5) + line)
+    if uniform() < 0.2:  # a dark front, which may run on beyond the gland
+        front = -down - uniform(0, 0.6) - uniform(0, 1) * (across - normal(0, 0.3)) ** 2
+        gain -= uniform(0.1, 0.8) * _step(front / uniform(0.15, 0.5)) * (gland if uniform() < 0.3 else 1)
+    echo = echo * np.exp(gain)
+    if uniform() < 0.6:  # the rectal wall's glare, which outlines are drawn through
+        glare = _step((uniform(1, 5) - within) / uniform(1, 3)) * _step(within / 3 + 1.5)
+        echo += uniform(0, 0.7) * glare * _step((down - 0.3) / 0.25) * np.maximum(1 - echo, 0)
+    return echo
+
+
+def _regrained(echo: Array, seen: Array, rng: np.random.Generator) -> Array:
+    """With specks and mottle, which real tissue has more of than any model of it; smoothed or sharpened."""
+    uniform = rng.uniform
+    if uniform() < 0.6:
         specks = np.maximum(_field(rng, echo.shape, uniform(1.5, 5)) - uniform(0, 1.5), 0)
-        echo += uniform(0, 50) * specks * np.clip(_field(rng, echo.shape, 20) + 0.5, 0, 1.5)
-        echo = np.clip(echo + uniform(0, 12) * _field(rng, echo.shape, uniform(3, 8)), 1, 255) * seen
-    if (draw := uniform()) < 0.25:
-        echo = blurred(echo, uniform(0.3, 1.2, 2))
-    elif draw < 0.4:
-        echo += uniform(0.3, 1.2) * (echo - blurred(echo, 1.2))
-    echo /= 255
+        echo = echo + uniform(0, 0.2) * specks * np.clip(_field(rng, echo.shape, 20) + 0.5, 0, 1.5)
+        echo += uniform(0, 0.05) * _field(rng, echo.shape, uniform(3, 8))
+    echo = np.maximum(echo, 1e-3) * seen
+    if (draw := uniform()) < 0.3:
+        echo = blurred(echo, uniform(0.3, 1.3, 2))
+    elif draw < 0.5:
+        echo += uniform(0.3, 2) * (echo - blurred(echo, uniform(0.6, 2)))
     if uniform() < 0.3:
         echo += uniform(0, 0.06) * rng.standard_normal(echo.shape, np.float32)
-    echo *= np.exp(uniform(0, 0.2) * _field(rng, echo.shape, uniform(15, 50)))
-    echo += uniform(0, 0.07) * _field(rng, echo.shape, uniform(10, 40))
-    far = np.clip((depth - abs(probe - centre)) / (2 * size), -1, 1.5)
-    echo += normal(0, 0.1) * far
-    for _ in range(rng.poisson(0.4)):  # shadows
-        beam = np.exp(-np.minimum(((angle - normal(0, 0.5)) / uniform(0.02, 0.15)) ** 2, 30))
-        echo *= 1 - uniform(0.2, 0.8) * beam * np.clip(
-            (depth - uniform(0, 1.5) * abs(probe - centre)) / 4, 0, 1
-        )
-    black, white = max(normal(-0.1, 0.15), 0), min(normal(1.1, 0.2), 1.2)
-    echo = np.clip((echo - black) / max(white - black, 0.4), 0, 1) ** float(np.exp(normal(0, 0.35)))
+    return echo
 
-    if uniform() < 0.25:
-        ends = np.arctan2(contour.real - probe.real, probe.imag - contour.imag)
-        seen &= (angle > ends.min() - uniform(-0.12, 0.3)) & (angle < ends.max() + uniform(-0.12, 0.3))
+
+def _shaded_by_beam(echo: Array, at: _Layout, rng: np.random.Generator) -> Array:
+    """Uneven gain, a trend with depth, and shadows."""
+    uniform, normal = rng.uniform, rng.normal
+    echo = echo * np.exp(uniform(0, 0.22) * _field(rng, echo.shape, uniform(15, 50)))
+    echo += uniform(0, 0.07) * _field(rng, echo.shape, uniform(8, 40))
+    middle = abs(at.probe - at.centre)
+    echo += normal(-0.03, 0.12) * np.clip((at.depth - middle) / (2 * at.size), -1, 1.5)
+    for _ in range(rng.poisson(0.4)):
+        beam = np.exp(-np.minimum(((at.angle - normal(0, 0.5)) / uniform(0.02, 0.15)) ** 2, 30))
+        echo *= 1 - uniform(0.2, 0.8) * beam * np.clip((at.depth - uniform(0, 1.5) * middle) / 4, 0, 1)
+    return echo
+
+
+def _grey_mapped(echo: Array, rng: np.random.Generator) -> Array:
+    """Through a random rising curve, which may saturate at either end."""
+    black, white = max(rng.normal(-0.1, 0.12), 0), min(rng.normal(1.15, 0.22), 1.25)
+    curve = np.cumsum(np.exp(np.interp(np.arange(256), np.linspace(0, 255, 5), rng.normal(0, 0.3, 5))))
+    curve = ((curve - curve[0]) / (curve[-1] - curve[0])) ** np.exp(rng.normal(0, 0.3))
+    return curve.astype(np.float32).take(
+        np.clip((echo - black) * (255 / max(white - black, 0.4)), 0, 255).astype(int)
+    )
+
+
+def _in_view(at: _Layout, sagittal: bool, rng: np.random.Generator) -> Array:
+    """A narrower or shallower fan, a box that may hold neither probe nor fan edge, or a cut through the gland."""
+    uniform, contour = rng.uniform, at.contour
+    seen = np.ones(at.out.shape, bool)
+    if uniform() < 0.2:
+        ends = np.arctan2(contour.real - at.probe.real, at.probe.imag - contour.imag)
+        seen &= (at.angle > ends.min() - uniform(-0.12, 0.3)) & (at.angle < ends.max() + uniform(-0.12, 0.3))
     if uniform() < 0.15:
-        seen &= depth < np.abs(contour - probe).max() + uniform(-3, 15)
-    if uniform() < 0.15:  # cropped to a box, perhaps without the probe
-        low, high = (
-            as_points(contour).min(axis=0) - uniform(0, 25, 2),
-            as_points(contour).max(axis=0) + uniform(0, 25, 2),
-        )
-        seen &= (x > low[0]) & (x < high[0]) & ((y > low[1]) & (y < high[1]))[:, None]
-    if uniform() < 0.06:  # or through the gland
-        outwards = np.exp(1j * (rng.choice([0, 1, 0, 1, -0.5]) * np.pi + normal(0, 0.15)))
-        beyond = (x - centre.real) * outwards.real + (y[:, None] - centre.imag) * outwards.imag
-        seen &= beyond < uniform(-0.2, 0.8) * size
-    if uniform() < 0.1:  # a surround that is noisy or carries text is not recognised as one
-        echo, seen = echo * seen, np.ones_like(seen)
-    elif black and uniform() < 0.5:  # and wide black patches are mistaken for it
-        seen &= ~ndimage.maximum_filter(ndimage.minimum_filter(echo == 0, 3), 5)
-    if uniform() < 0.3:
-        _burn(echo, contour, rng)
-    return Picture(Frame((1 + 254 * echo) * seen, example.frame.mm_to_index))
+        seen &= at.depth < np.abs(contour - at.probe).max() + uniform(-3, 15)
+    box = [(at.x, contour.real), (at.y, contour.imag)]
+    # A linear array is hardly longer than the gland.
+    for along, ends in box if uniform() < 0.15 else box[: sagittal and uniform() < 0.35]:
+        before, after = uniform(0, 1, 2) * uniform(2, 25) - 2
+        seen &= (along > ends.min() - before) & (along < ends.max() + after)
+    if uniform() < 0.04:
+        outwards = np.exp(1j * (rng.choice([0, 1, 0, 1, -0.5]) * np.pi + rng.normal(0, 0.15)))
+        beyond = (at.x - at.centre.real) * outwards.real + (at.y - at.centre.imag) * outwards.imag
+        seen &= beyond < uniform(-0.2, 0.8) * at.size
+    return seen
+
+
+def _step(values: Array) -> Array:
+    """From 0 to 1, as the values go from -1 to 1."""
+    return np.clip(0.5 * values + 0.5, 0, 1)
 
 
 def _field(rng: np.random.Generator, shape: tuple[int, ...], scale: float) -> Array:
@@ -146,31 +187,10 @@ def _burn(echo: Array, contour: Array, rng: np.random.Generator) -> None:
         echo[row, column] += rng.uniform(0.3, 1) * (1 - echo[row, column])
 
 
-def not_a_scan(example: Example, rng: np.random.Generator) -> Picture:
-    """Noise, clouds, stripes or flat shapes, in the example's place and now and then in its fan."""
-    shape = example.frame.levels.shape
-    y, x = np.indices(shape, np.float32)
-    image = np.zeros(shape, np.float32)
-    for kind in rng.integers(4, size=rng.integers(1, 4)):
-        if kind == 0:
-            image += ndimage.gaussian_filter(rng.standard_normal(shape, np.float32), rng.uniform(0, 1.5))
-        elif kind == 1:
-            image += sum(_field(rng, shape, scale) * rng.uniform() ** 2 for scale in (2, 5, 12, 30))
-        elif kind == 2:
-            waves = np.prod(
-                [np.sin(a * x + b * y + 1) for a, b in rng.normal(0, rng.uniform(0.01, 0.4), (2, 2))], 0
-            )
-            image += np.sign(waves) if rng.uniform() < 0.5 else waves
-        else:
-            for _ in range(rng.integers(2, 25)):
-                (row, column), (high, wide) = rng.uniform(0, shape), rng.uniform(2, 45, 2)
-                power = rng.choice([1, 2, 2, 8])
-                image[abs((y - row) / high) ** power + abs((x - column) / wide) ** power < 1] = rng.normal(
-                    0, 2
-                )
-    levels = working_frame(image, homogeneous(STEP_MM * np.eye(2)), STEP_MM).levels
-    return Picture(
-        Frame(
-            levels * (example.frame.levels > 0) if rng.uniform() < 0.3 else levels, example.frame.mm_to_index
-        )
-    )
+def impostor(example: Example, rng: np.random.Generator) -> Picture:
+    """Something that is no scan, in the example's place and now and then in its fan."""
+    levels = example.frame.levels
+    y, x = STEP_MM * (np.indices(levels.shape) - np.reshape(levels.shape, (2, 1, 1)) / 2)
+    echo, seen = impostor_echo(rng, np.stack([x, y, 0 * x], dtype=np.float32))
+    image = working_frame(echo * seen, homogeneous(STEP_MM * np.eye(2)), STEP_MM).levels
+    return Picture(Frame(image * (levels > 0) if rng.uniform() < 0.3 else image, example.frame.mm_to_index))

@@ -1,28 +1,14 @@
-"""The recipe for the bundled 2D model, which sees the simulator and nothing else."""
+"""The simulated patients that the bundled 2D model learns from, and that adapting rehearses."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ... import training
-from ...cases import Case, LabelledScan, Progress
-from ...io.model_file import Model
-from ...simulation import simulate_cine, simulate_frame, simulate_volume
+from ...cases import Case, LabelledScan
+from ...simulation import simulate_cine, simulate_volume
 
-_PATIENTS = 3600
 _SAGITTAL = np.array([[0.0, 0, 1], [0, 1, 0], [-1, 0, 0]])  # to the patient's axes, with the base on the left
-
-
-def build(
-    effort: float = 1.0, progress: Progress = lambda share, task: None, preset: str | None = None
-) -> Model:
-    """Train both presets, or that one. Seeded throughout."""
-    cases = simulated_2d_cases(max(round(_PATIENTS * effort), 16))
-    return training.train(
-        cases, "aam", from_scratch=True, preset=preset, name="Bundled 2D model", source="simulated",
-        effort=effort, progress=progress,
-    )  # fmt: skip
 
 
 def simulated_2d_cases(count: int, volumes: bool = True) -> list[Case]:
@@ -44,9 +30,11 @@ def _axial(seed: int) -> LabelledScan:
 
 
 def _sagittal(seed: int) -> LabelledScan:
+    """Two frames near the midline, one to the side, and perhaps one beyond the gland."""
     rng = np.random.default_rng(seed)
-    frame = simulate_frame(seed, rng.uniform(-0.7, 0.7), plane="sagittal", pixel_mm=rng.uniform(0.4, 0.8))
-    return _facing(frame, _SAGITTAL)
+    levels = rng.uniform([0, 0, 0.1, 1.1], [0.05, 0.15, 0.6, 1.5]) * rng.choice([-1, 1], 4)
+    cine = simulate_cine(seed, levels[: rng.integers(3, 5)], plane="sagittal", pixel_mm=rng.uniform(0.4, 0.8))
+    return _facing(cine, _SAGITTAL)
 
 
 def _facing(labelled: LabelledScan, to_patient: np.ndarray) -> LabelledScan:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...aam.learned.quality import Content
 from ...aam.model import AamModel
+from ...aam.picture import Picture
 from ...aam.shapes import LANDMARKS
 from ...arrays import Array
 from ...cases import Case, LabelledScan, Progress
@@ -26,11 +27,15 @@ _WHOLE_MM = 15.0  # a shorter label is a few slices that someone drew, not a who
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A picture, what it shows, and the gland's landmarks; if there is no gland, those of one nearby."""
+    """A picture, what it shows, and the gland's landmarks; if there is no gland, those of one nearby.
+
+    base_left: of a sagittal picture, the chance that the base is on its left.
+    """
 
     frame: Frame
     view: Content
     contour: Array
+    base_left: float = 0.5
 
 
 def gather(cases: Sequence[Case], rng: np.random.Generator, progress: Progress) -> list[Example]:
@@ -46,17 +51,16 @@ def gather(cases: Sequence[Case], rng: np.random.Generator, progress: Progress) 
 def examples_of(labelled: LabelledScan, count: int, rng: np.random.Generator) -> Iterator[Example]:
     """About so many axial slices with the gland and, from a volume, a few without it and a few sagittal.
 
-    A scan is axial unless its ``to_patient`` says that it is sagittal.
+    Of a picture whose ``to_patient`` is not known, the bundled model tells the way up and the plane.
     """
     scan = labelled.scan
     if not labelled.mask.any():
         return
-    planes = _upright(labelled)
-    sagittal = scan.to_patient is not None and abs(scan.to_patient[0] @ planes.to_patient[2]) > 0.9
+    planes, view, base_left = _seen(labelled)
     masks = planes.arranged(labelled.mask)
     areas = masks.sum(axis=(1, 2)) * planes.spacing_mm[:2].prod()
     shown = [
-        (number, _example(planes, masks, number, Content.SAGITTAL if sagittal else Content.AXIAL))
+        (number, _example(planes, masks, number, view, base_left))
         for number in _drawn(np.sqrt(areas) * (areas >= _SMALLEST_MM2), count, rng)
     ]
     yield from (example for _, example in shown if example.frame.levels.any())
@@ -69,8 +73,8 @@ def examples_of(labelled: LabelledScan, count: int, rng: np.random.Generator) ->
         side = Planes(scan, planes.axes[::-1], planes.flips)
         masks = side.arranged(labelled.mask)
         sizes = masks.sum(axis=(1, 2))
-        for number in _drawn(sizes > 0.5 * sizes.max(), count // 7, rng):
-            yield _example(side, masks, number, Content.SAGITTAL)
+        for number in _drawn((sizes / sizes.max()) ** 4, count // 3, rng):
+            yield _example(side, masks, number, Content.SAGITTAL, _base_left(side))
 
 
 def _is_whole(planes: Planes, areas: Array) -> bool:
@@ -90,17 +94,28 @@ def _without_gland(planes: Planes, areas: Array) -> Array:
     return empty & (beyond_mm >= _BEYOND_MM[0]) & (beyond_mm <= _BEYOND_MM[1])
 
 
-def _upright(labelled: LabelledScan) -> Planes:
-    """Nothing in a picture's file says whether the probe is at the top, but the bundled detector can see."""
+def _seen(labelled: LabelledScan) -> tuple[Planes, Content, float]:
+    """The upright planes, their view, and the chance that the base is on the left."""
     scan = labelled.scan
     planes = Planes.of(scan)
+    if scan.to_patient is not None and abs(scan.to_patient[0] @ planes.to_patient[2]) > 0.9:
+        return planes, Content.SAGITTAL, _base_left(planes)
     if scan.to_patient is not None or scan.kind == "volume":
-        return planes
-    masks = planes.arranged(labelled.mask)
+        return planes, Content.AXIAL, 0.5
+    model, masks = load_model(AamModel), planes.arranged(labelled.mask)
     number = int(masks.sum(axis=(1, 2)).argmax())
     centre = complex(outline(masks[number], planes.spacing_mm[:2]).mean())
-    chances = ways_up(load_model(AamModel).detector, planes, planes.picture(number, centre), centre)
-    return planes.turned(int(chances.argmax()))
+    planes = planes.turned(
+        int(ways_up(model.detector, planes, planes.picture(number, centre), centre).argmax())
+    )
+    example = _example(planes, planes.arranged(labelled.mask), number, Content.AXIAL, 0.5)
+    verdict = model.quality(Picture(example.frame), example.contour)
+    return planes, Content(int(verdict.views[:2].argmax())), verdict.base_left
+
+
+def _base_left(sagittal: Planes) -> float:
+    to_patient = sagittal.scan.to_patient
+    return float((np.eye(3) if to_patient is None else to_patient)[2] @ sagittal.to_patient[0] < 0)
 
 
 def _drawn(weights: Array, count: int, rng: np.random.Generator) -> list[int]:
@@ -113,6 +128,6 @@ def _drawn(weights: Array, count: int, rng: np.random.Generator) -> list[int]:
     ).tolist()
 
 
-def _example(planes: Planes, masks: Array, number: int, view: Content) -> Example:
+def _example(planes: Planes, masks: Array, number: int, view: Content, base_left: float) -> Example:
     contour = landmarks(outline(masks[number], planes.spacing_mm[:2]), LANDMARKS)
-    return Example(planes.picture(number, contour.mean()).frame, view, contour)
+    return Example(planes.picture(number, contour.mean()).frame, view, contour, base_left)

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from ...aam.learned.quality import Content
 from ...aam.learned.regression import OFFSETS, moved
 from ...aam.learned.strips import NEIGHBOURHOODS, PLAIN_INPUTS, input_count, neighbourhoods, stretch, strips
 from ...aam.model import CascadeModel
@@ -17,10 +16,10 @@ from ...arrays import Array
 from ...cases import Progress
 from ...learning.network import Network, softmax
 from ...learning.offsets import soft_targets
-from ...learning.optimizer import Optimizer
 from ...shape.contour import normals, offsets_to, smooth_curve
+from ..schedule import Schedule
 from .settings import CascadeSettings
-from .supply import Source, Supply
+from .supply import GLANDS, Source, Supply
 
 _SEARCHES = 12  # batches of searches under way at once, so that one step's pictures are not the next's
 _TRACKING = 0.15  # share of searches that start near the truth, as from a neighbouring frame
@@ -51,14 +50,13 @@ def train_cascade(
     sources: Sequence[Source],
     start: Network,
     settings: CascadeSettings,
-    steps: int,
-    rate: float,
+    schedule: Schedule,
     rng: np.random.Generator,
     progress: Progress,
 ) -> CascadeModel:
     """Run many searches at once. Each step of learning also advances a batch of them by one level."""
-    supply = Supply(sources, Content.AXIAL, rng, settings.augment)
-    shapes = ShapeModel.learn(np.stack([supply.draw()[1] for _ in range(600)]), settings.modes)
+    supply = Supply(sources, GLANDS, rng)
+    shapes = ShapeModel.learn(np.stack([supply.draw().contour for _ in range(600)]), settings.modes)
     zooms, count = np.array(settings.zooms), _SEARCHES * settings.batch
     pictures: dict[int, Picture] = {}
     truths, contours = (
@@ -66,22 +64,20 @@ def train_cascade(
         np.zeros((count, LANDMARKS), np.complex64),
     )
     levels = np.full(count, len(zooms))
-    optimizer = Optimizer(start, steps, rate)
-    for step in range(steps):
-        if step % 20 == 0:
-            progress(step / steps, "Learning the boundary")
+    optimizer = schedule.optimizer(start)
+    for _ in schedule.run(progress, "Learning the boundary"):
         batch = rng.choice(count, settings.batch, replace=False)
         for n in batch[levels[batch] == len(zooms)]:
-            pictures[n], truth = supply.draw()
+            pictures[n], truth, *_ = supply.draw()
             truths[n] = smooth_curve(truth, 2)
             levels[n], contours[n] = _start(shapes, truth, settings, rng)
         now, zoom = contours[batch], zooms[levels[batch]]
         wanted = _soft_targets(offsets_to(truths[batch], now, normals(now)) / stretch(now, zoom))
         inputs = strips([pictures[n] for n in batch], now, zoom, settings.texture)
-        outputs = optimizer.step(inputs, partial(_slope, wanted), neighbourhoods())
+        outputs = optimizer.step(inputs, partial(_loss_gradient, wanted), neighbourhoods())
         contours[batch] = moved(shapes, now, softmax(outputs), zoom)
         levels[batch] += 1
-    return CascadeModel(shapes, optimizer.finished(), settings.texture, settings.zooms)
+    return CascadeModel(shapes, schedule.finish(start, optimizer), settings.texture, settings.zooms)
 
 
 def _start(
@@ -94,7 +90,7 @@ def _start(
     return 0, click_near(truth, settings.click_mm, rng) + shapes.mean * np.exp(rng.normal(0, 0.2))
 
 
-def _slope(wanted: Array, logits: Array) -> Array:
+def _loss_gradient(wanted: Array, logits: Array) -> Array:
     """Of the mean cross-entropy."""
     return (softmax(logits) - wanted) / wanted[..., 0].size
 

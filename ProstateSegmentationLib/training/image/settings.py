@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...aam.textures import Texture
+from ..schedule import Schedule
 
 _UNIFORM = Texture("uniform")
 _RANKS = Texture("riu2", 8, 4.0)
@@ -32,25 +33,9 @@ class CascadeSettings:
     shared: int = 32
     batch: int = 24
     click_mm: float = 4.0  # spread of clicks about the centre, along each axis
-    augment: bool = True
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """Steps at effort 1, and the highest learning rate."""
-
-    cascade: int
-    detector: int
-    quality: int
-    rate: float
-
-    def times(self, effort: float) -> "Schedule":
-        """So much longer or shorter."""
-        cascade, detector, judge = (
-            max(round(effort * n), 5) for n in (self.cascade, self.detector, self.quality)
-        )
-        return Schedule(cascade, detector, judge, self.rate)
-
-
-FROM_SCRATCH = Schedule(cascade=28000, detector=7000, quality=7000, rate=6e-3)
-ADAPTING = Schedule(cascade=600, detector=150, quality=150, rate=1e-3)  # gently: the site has few patients
+# Each network's schedule from scratch, and its steps of adapting to a usual site.
+CASCADE = Schedule(24000, 6e-3), 600
+QUALITY = Schedule(6000, 3e-3), 150
+DETECTOR = Schedule(6000, 6e-3), 150

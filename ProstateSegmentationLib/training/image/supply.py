@@ -1,15 +1,20 @@
 """An endless stream of training pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...aam.learned.quality import Content
 from ...aam.picture import Picture
 from ...arrays import Array
-from .augment import not_a_scan, posed, retuned
+from .augment import retuned
 from .examples import Example
+from .poses import posed
+
+GLANDS = {Content.AXIAL: 0.66, Content.SAGITTAL: 0.34}
+"""How often each plane is drawn. Axial pictures show base and apex too, so they vary more."""
 
 _KEPT = 300
 _RENEWAL = 0.35  # retuning costs as much as learning from a picture, so each serves about three poses
@@ -23,32 +28,44 @@ class Source:
     share: float = 1.0
 
 
+class Drawn(NamedTuple):
+    """A picture whose contour lies about zero. The rest is as in ``Example``."""
+
+    picture: Picture
+    contour: Array
+    view: Content
+    base_left: float
+
+
 class Supply:
-    """Pictures of one view, each time in another pose."""
+    """Pictures of those views in those shares, each time in another pose. ``change`` makes them."""
 
     def __init__(
-        self, sources: Sequence[Source], view: Content, rng: np.random.Generator, augment: bool = True
-    ) -> None:
-        based_on = Content.AXIAL if view in (Content.NOT_ULTRASOUND, Content.TURNED) else view
-        groups = [([e for e in source.examples if e.view == based_on], source.share) for source in sources]
+        self, sources: Sequence[Source], views: Mapping[Content, float], rng: np.random.Generator,
+        change: Callable[[Example, np.random.Generator], Picture] = retuned,
+    ) -> None:  # fmt: skip
+        groups = [
+            ([example for example in source.examples if example.view == view], source.share * share)
+            for source in sources
+            for view, share in views.items()
+        ]
         self.examples = [example for group, _ in groups for example in group]
         self._ends = np.cumsum([share / len(group) for group, share in groups for _ in group])
-        self._view, self._rng, self._augment = view, rng, augment
-        self._kept: list[tuple[Picture, Array]] = []
+        self._rng, self._change = rng, change
+        self._kept: list[tuple[Picture, Example]] = []
 
     def example(self) -> Example:
         """One as it is."""
         return self.examples[np.searchsorted(self._ends, self._rng.uniform(0, self._ends[-1]))]
 
-    def draw(self, turn: complex = 1) -> tuple[Picture, Array]:
-        """A picture and its contour, about zero and multiplied by ``turn``."""
+    def draw(self, turn: complex = 1) -> Drawn:
+        """One whose positions are multiplied by ``turn``."""
         rng = self._rng
-        if not self._augment:
-            example = self.example()
-            return Picture(example.frame), example.contour
         if len(self._kept) < 10 or rng.uniform() < _RENEWAL:
             example = self.example()
-            picture = (not_a_scan if self._view == Content.NOT_ULTRASOUND else retuned)(example, rng)
-            self._kept = [*self._kept[1 - _KEPT :], (picture, example.contour)]
-            return posed(picture, example.contour, rng, turn)
-        return posed(*self._kept[rng.integers(len(self._kept))], rng, turn)
+            self._kept = [*self._kept[1 - _KEPT :], (self._change(example, rng), example)]
+            picture, example = self._kept[-1]
+        else:
+            picture, example = self._kept[rng.integers(len(self._kept))]
+        view, contour = posed(picture, example.contour, rng, turn)
+        return Drawn(view, contour, example.view, abs(view.warp.mirrors - example.base_left))
