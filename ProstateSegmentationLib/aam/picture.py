@@ -1,7 +1,8 @@
 """A 2D working image, with the blurred and texture-transformed layers that the search reads."""
 
+from functools import lru_cache
+
 import numpy as np
-from scipy import ndimage
 
 from ..arrays import Array
 from ..frame import Frame
@@ -39,10 +40,17 @@ class Picture:
 
 
 def blurred(levels: Array, sigma_mm: float | Array) -> Array:
-    """A Gaussian mean over the field of view alone, which keeps its outline."""
+    """A Gaussian mean over the field of view alone, which keeps its outline. ``sigma_mm`` is down, across."""
     seen = levels > 0
-    sigma = np.broadcast_to(sigma_mm, 2) / STEP_MM
-    total, weight = ndimage.gaussian_filter(
-        np.stack([levels, seen], dtype=np.float32), (0, *sigma), truncate=2.5
-    )
+    down, across = map(_gaussian, levels.shape, np.broadcast_to(sigma_mm, 2) / STEP_MM)
+    total, weight = down @ np.stack([levels, seen], dtype=np.float32) @ across
     return total / np.maximum(weight, 1e-6) * seen
+
+
+@lru_cache(maxsize=8)
+def _gaussian(size: int, sigma: float) -> Array:
+    """A symmetric matrix, which at these sizes is faster than scipy's filter and needs no slow import."""
+    steps = np.arange(size, dtype=np.float32)
+    bell = np.exp(-0.5 * (steps / np.float32(sigma)) ** 2) * (steps <= int(2.5 * sigma + 0.5))
+    index = np.arange(size)
+    return bell.take(abs(index[:, None] - index))
