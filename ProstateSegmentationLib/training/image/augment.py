@@ -74,7 +74,7 @@ def _shaded_by_zone(echo: Array, at: _Layout, sagittal: bool, rng: np.random.Gen
     across, down = (at.x - at.centre.real) / at.size, (at.y - at.centre.imag) / at.size
     within = (1 - at.out) * at.size
     gland = _step(within / uniform(1, 3))
-    gain = gland * (normal(0.03, 0.12) + uniform(0, 0.2) * _field(rng, echo.shape, uniform(10, 30)))
+    gain = gland * (normal(0, 0.1) + uniform(0, 0.2) * _field(rng, echo.shape, uniform(10, 30)))
     if uniform() < 0.5:  # a peripheral zone: behind the urethra, or round the back and the sides
         if sagittal:
             behind = down - normal(0.15, 0.2) + normal(0, 0.3) * across + uniform(-0.1, 0.5) * across**2
@@ -87,14 +87,14 @@ def _shaded_by_zone(echo: Array, at: _Layout, sagittal: bool, rng: np.random.Gen
         front = -down - uniform(0, 0.6) - uniform(0, 1) * (across - normal(0, 0.3)) ** 2
         gain -= uniform(0.1, 0.8) * _step(front / uniform(0.15, 0.5)) * (gland if uniform() < 0.3 else 1)
     echo = echo * np.exp(gain)
-    if not sagittal and uniform() < 0.3:  # the bladder in front, behind a wall as grey as the gland
+    if not sagittal and uniform() < 0.15:  # the bladder in front, behind a wall as grey as the gland
         wall = uniform(2, 11) + uniform(0, 8) * (across - normal(0, 0.4)) ** 2 + _field(rng, echo.shape, 15)
         ahead = _step((-down - uniform(-0.3, 0.6) + normal(0, 0.4) * across) / 0.3) * (1 - gland)
         grey = float((echo * gland).sum() / (gland.sum() + 1e-3)) * uniform(0.6, 1.3)
         echo += uniform(0.3, 0.9) * ahead * (grey * (1 + 0.2 * _field(rng, echo.shape, 2)) - echo)
         urine = _step((-within - wall) / uniform(1, 4)) * _step((within + wall + uniform(4, 40)) / 3)
         echo *= 1 - uniform(0.6, 1) * urine * ahead
-    if uniform() < 0.45:  # the rectal wall's glare, which outlines are drawn through
+    if uniform() < 0.6:  # the rectal wall's glare, which outlines are drawn through
         glare = _step((uniform(1, 5) - within) / uniform(1, 3)) * _step(within / 3 + 1.5)
         echo += uniform(0, 0.7) * glare * _step((down - 0.3) / 0.25) * np.maximum(1 - echo, 0)
     return echo

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,17 +25,22 @@ def _volume(seed: int) -> LabelledScan:
 def _axial(seed: int) -> LabelledScan:
     """Two frames near mid-gland, one of the base or the apex, one beyond, and perhaps one by the bladder."""
     rng = np.random.default_rng(seed)
-    levels = rng.uniform([0, 0, 0.5, 1.1], [0.35, 0.6, 0.9, 1.6]) * rng.choice([-1, 1], 4)
-    levels = np.append(levels, rng.uniform(0.6, 0.92, rng.integers(2)))
-    return _facing(simulate_cine(seed, levels, pixel_mm=rng.uniform(0.4, 0.8)), np.eye(3))
+    levels = rng.uniform([0, 0, 0.4, 1.1], [0.25, 0.45, 0.9, 1.6]) * rng.choice([-1, 1], 4)
+    levels = np.append(levels, rng.uniform(0.6, 0.92, int(rng.uniform() < 0.35)))
+    return _facing(simulate_cine(seed, levels, **_scanner(rng)), np.eye(3))
 
 
 def _sagittal(seed: int) -> LabelledScan:
     """Two frames near the midline, one to the side, and perhaps one beyond the gland."""
     rng = np.random.default_rng(seed)
     levels = rng.uniform([0, 0, 0.1, 1.1], [0.05, 0.15, 0.6, 1.5]) * rng.choice([-1, 1], 4)
-    cine = simulate_cine(seed, levels[: rng.integers(3, 5)], plane="sagittal", pixel_mm=rng.uniform(0.4, 0.8))
+    cine = simulate_cine(seed, levels[: rng.integers(3, 5)], plane="sagittal", **_scanner(rng))
     return _facing(cine, _SAGITTAL)
+
+
+def _scanner(rng: np.random.Generator) -> dict[str, Any]:
+    """End-fire probes take more of the live frames than of the volumes."""
+    return {"pixel_mm": rng.uniform(0.5, 0.8), "geometry": "end-fire" if rng.uniform() < 0.2 else None}
 
 
 def _facing(labelled: LabelledScan, to_patient: np.ndarray) -> LabelledScan:

@@ -58,7 +58,7 @@ def posed(
     picture: Picture, contour: Array, rng: np.random.Generator, turn: complex = 1
 ) -> tuple[Posed, Array]:
     """Scaled, stretched, bent, rippled, tilted, perhaps mirrored, and multiplied by ``turn``; with its landmarks."""
-    scale, tilt, squeeze, shear = rng.normal(0, [0.1, 0.12 if rng.uniform() < 0.8 else 0.3, 0.06, 0.04])
+    scale, tilt, squeeze, shear = rng.normal([-0.04, 0, 0, 0], [0.08, 0.12 if rng.uniform() < 0.8 else 0.3, 0.06, 0.04])
     direct = complex(np.exp(scale + 1j * tilt))
     reflected = direct * complex(squeeze, shear)
     if rng.uniform() < 0.5:

@@ -16,7 +16,7 @@ from ...arrays import Array
 from ...cases import Progress
 from ...learning.network import Network, softmax
 from ...learning.offsets import soft_targets
-from ...shape.contour import normals, offsets_to, smooth_curve
+from ...shape.contour import as_contour, normals, offsets_to, smooth_curve
 from ..schedule import Schedule
 from .settings import CascadeSettings
 from .supply import GLANDS, Source, Supply
@@ -75,9 +75,21 @@ def train_cascade(
         wanted = _soft_targets(offsets_to(truths[batch], now, normals(now)) / stretch(now, zoom))
         inputs = strips([pictures[n] for n in batch], now, zoom, settings.texture)
         outputs = optimizer.step(inputs, partial(_loss_gradient, wanted), neighbourhoods())
-        contours[batch] = moved(shapes, now, softmax(outputs), zoom)
+        contours[batch] = _jolted(moved(shapes, now, softmax(outputs), zoom), settings.jolted, rng)
         levels[batch] += 1
     return CascadeModel(shapes, schedule.finish(start, optimizer), settings.texture, settings.zooms)
+
+
+def _jolted(contours: Array, share: float, rng: np.random.Generator) -> Array:
+    """That share of them shifted, scaled and bent, by as much as a search errs on real scans.
+
+    On simulated ones it errs less, and a network that never met more would settle on the nearest edge.
+    """
+    count, centres = len(contours), contours.mean(axis=1, keepdims=True)
+    bends = as_contour(rng.normal(0, [[0.11], [0.09], [0.06], [0.04]], (count, 4, 2)))
+    waves = np.exp(2j * np.pi * np.outer(np.arange(4), np.arange(LANDMARKS)) / LANDMARKS)
+    growth = (bends @ waves).real * (rng.uniform(size=(count, 1)) < share)
+    return centres + (contours - centres) * np.exp(growth)
 
 
 def _start(

@@ -32,6 +32,7 @@ class CascadeSettings:
     blocks: int = 3
     shared: int = 32
     batch: int = 24
+    jolted: float = 0.6  # share of the contours that are disturbed between two levels
     click_mm: float = 4.0  # spread of clicks about the centre, along each axis
 
 
