@@ -1,4 +1,4 @@
-"""Other tissue, scanners and knobs, imitated on a training picture."""
+"""Other scanners and knobs, imitated on a training picture."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from .examples import Example
 class _Layout(NamedTuple):
     """A picture's geometry, in pixels. The arrays broadcast to its shape.
 
-    angle, depth: as seen from the probe. out: 0 at the gland's centre, and 1 on its boundary.
+    angle, depth: as seen from the probe.
     """
 
     contour: Array
@@ -28,18 +28,14 @@ class _Layout(NamedTuple):
     y: Array
     angle: Array
     depth: Array
-    out: Array
 
 
 def retuned(example: Example, rng: np.random.Generator) -> Picture:
     """The picture with other shading, sharpness, grey map, field of view and burned-in marks."""
     levels, layout = example.frame.levels, _layout(example, rng)
     echo = levels / np.float32(255)
-    sagittal = example.view == Content.SAGITTAL
-    if example.view != Content.NO_GLAND:
-        echo = _shaded_by_zone(echo, layout, sagittal, rng)
     echo = _grey_mapped(_shaded_by_beam(_regrained(echo, levels > 0, rng), layout, rng), rng)
-    seen = (levels > 0) & _in_view(layout, sagittal, rng)
+    seen = (levels > 0) & _in_view(layout, example.view == Content.SAGITTAL, rng)
     if (draw := rng.uniform()) < 0.1:  # a surround that is noisy or carries text is not recognised as one
         echo, seen = echo * seen, np.ones_like(seen)
     elif draw < 0.4:  # and wide black patches are mistaken for it
@@ -54,50 +50,8 @@ def _layout(example: Example, rng: np.random.Generator) -> _Layout:
     centre = complex(contour.mean())
     y, x = (axis.astype(np.float32) for axis in np.indices(example.frame.levels.shape, sparse=True))
     probe = complex(centre.real + rng.normal(0, 4), contour.imag.max() + rng.uniform(8, 22))
-    bearings = np.interp(
-        np.linspace(-np.pi, np.pi, 129), np.angle(contour - centre), abs(contour - centre), period=2 * np.pi
-    )
-    rim = bearings.astype(np.float32).take(
-        (np.arctan2(y - centre.imag, x - centre.real) * (64 / np.pi) + 64.5).astype(int)
-    )
-    return _Layout(
-        contour, centre, float(radius(contour)), probe, x, y,
-        angle=np.arctan2(x - probe.real, probe.imag - y),
-        depth=abs(x - probe.real + 1j * (y - probe.imag)),
-        out=abs(x - centre.real + 1j * (y - centre.imag)) / (rim + 0.1),
-    )  # fmt: skip
-
-
-def _shaded_by_zone(echo: Array, at: _Layout, sagittal: bool, rng: np.random.Generator) -> Array:
-    """A gland brighter or darker than its bed, and zones whose borders are plainer than its own."""
-    uniform, normal = rng.uniform, rng.normal
-    across, down = (at.x - at.centre.real) / at.size, (at.y - at.centre.imag) / at.size
-    within = (1 - at.out) * at.size
-    gland = _step(within / uniform(1, 3))
-    gain = gland * (normal(0, 0.1) + uniform(0, 0.2) * _field(rng, echo.shape, uniform(10, 30)))
-    if uniform() < 0.5:  # a peripheral zone: behind the urethra, or round the back and the sides
-        if sagittal:
-            behind = down - normal(0.15, 0.2) + normal(0, 0.3) * across + uniform(-0.1, 0.5) * across**2
-        else:
-            behind = at.out - uniform(0.45, 0.85) + uniform(0.1, 0.4) * down
-        behind = (behind + 0.05 * _field(rng, echo.shape, 15)) * at.size
-        line = np.maximum(1 - abs(behind) / uniform(1.5, 5), 0) * normal(-0.2, 0.3)
-        gain += gland * (normal(0.3, 0.25) * (_step(behind / uniform(1, 3)) - 0.5) + line)
-    if uniform() < 0.2:  # a dark front, which may run on beyond the gland
-        front = -down - uniform(0, 0.6) - uniform(0, 1) * (across - normal(0, 0.3)) ** 2
-        gain -= uniform(0.1, 0.8) * _step(front / uniform(0.15, 0.5)) * (gland if uniform() < 0.3 else 1)
-    echo = echo * np.exp(gain)
-    if not sagittal and uniform() < 0.15:  # the bladder in front, behind a wall as grey as the gland
-        wall = uniform(2, 11) + uniform(0, 8) * (across - normal(0, 0.4)) ** 2 + _field(rng, echo.shape, 15)
-        ahead = _step((-down - uniform(-0.3, 0.6) + normal(0, 0.4) * across) / 0.3) * (1 - gland)
-        grey = float((echo * gland).sum() / (gland.sum() + 1e-3)) * uniform(0.6, 1.3)
-        echo += uniform(0.3, 0.9) * ahead * (grey * (1 + 0.2 * _field(rng, echo.shape, 2)) - echo)
-        urine = _step((-within - wall) / uniform(1, 4)) * _step((within + wall + uniform(4, 40)) / 3)
-        echo *= 1 - uniform(0.6, 1) * urine * ahead
-    if uniform() < 0.6:  # the rectal wall's glare, which outlines are drawn through
-        glare = _step((uniform(1, 5) - within) / uniform(1, 3)) * _step(within / 3 + 1.5)
-        echo += uniform(0, 0.7) * glare * _step((down - 0.3) / 0.25) * np.maximum(1 - echo, 0)
-    return echo
+    angle, depth = np.arctan2(x - probe.real, probe.imag - y), abs(x - probe.real + 1j * (y - probe.imag))
+    return _Layout(contour, centre, float(radius(contour)), probe, x, y, angle, depth)
 
 
 def _regrained(echo: Array, seen: Array, rng: np.random.Generator) -> Array:
@@ -143,7 +97,7 @@ def _grey_mapped(echo: Array, rng: np.random.Generator) -> Array:
 def _in_view(at: _Layout, sagittal: bool, rng: np.random.Generator) -> Array:
     """A narrower or shallower fan, a box that may hold neither probe nor fan edge, or a cut through the gland."""
     uniform, contour = rng.uniform, at.contour
-    seen = np.ones(at.out.shape, bool)
+    seen = np.ones(at.depth.shape, bool)
     if uniform() < 0.2:
         ends = np.arctan2(contour.real - at.probe.real, at.probe.imag - contour.imag)
         seen &= (at.angle > ends.min() - uniform(-0.12, 0.3)) & (at.angle < ends.max() + uniform(-0.12, 0.3))
@@ -159,11 +113,6 @@ def _in_view(at: _Layout, sagittal: bool, rng: np.random.Generator) -> Array:
         beyond = (at.x - at.centre.real) * outwards.real + (at.y - at.centre.imag) * outwards.imag
         seen &= beyond < uniform(-0.2, 0.8) * at.size
     return seen
-
-
-def _step(values: Array) -> Array:
-    """From 0 to 1, as the values go from -1 to 1."""
-    return np.clip(0.5 * values + 0.5, 0, 1)
 
 
 def _field(rng: np.random.Generator, shape: tuple[int, ...], scale: float) -> Array:
