@@ -16,7 +16,7 @@ from .training.image.bundled import simulated_2d_cases
 # Each method's kind of model, its name, its simulated patients and how many of them it learns from.
 _RECIPES: dict[str, Any] = {
     "deformable": (DeformableModel, "Bundled 3D model", lambda count: simulated_cases(range(count)), 2000),
-    "aam": (AamModel, "Bundled 2D model", simulated_2d_cases, 3600),
+    "aam": (AamModel, "Bundled 2D model", simulated_2d_cases, 3000),
 }
 
 

@@ -10,6 +10,7 @@ from ..shape.contour import as_points
 from .textures import INTENSITY, Texture
 
 STEP_MM = 0.8  # averages speckle away, so that every pixel size gives the same picture
+REACH_MM = 85.0  # round a click: the largest gland, and the tissue that the search looks at beyond it
 
 
 class Picture:

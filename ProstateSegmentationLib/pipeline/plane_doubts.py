@@ -6,19 +6,12 @@ import numpy as np
 
 from .. import doubts
 from ..aam.learned.quality import Content, hidden_share
-from ..doubts import ABSENT as ABSENT
 from ..doubts import Doubt, Remedy
 from ..shape.contour import contains
 from .plane_fit import PlaneFit
 
 AXIAL_ONLY = Doubt("axial-only", "This is a sagittal view, and the model knows axial ones only", Remedy.MODEL)
 NOT_HERE = Doubt("not-here", "No prostate is seen at the click", Remedy.CLICK)
-TURNED = Doubt("turned", "The probe lies at the side of this picture, so it was turned", Remedy.ORIENTATION)
-OFF_PLANE = Doubt(
-    "off-plane",
-    "Boundary points that lie in no segmented slice were left out",
-    "place them in the contour's slice",
-)
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,7 @@ _SURVEY_MM = 6.0  # between the slices searched for a gland
 
 @dataclass(frozen=True, eq=False)
 class PlaneFit:
-    """Landmarks in one of the planes. ``click`` is the user's, if there was one in this plane.
-
-    held: the verdict is the 3D model's, which knows more than one slice can show.
-    """
+    """Landmarks in one of the planes. ``click`` is the user's, if there was one in this plane."""
 
     planes: Planes
     number: int
@@ -38,7 +35,6 @@ class PlaneFit:
     contour: Array
     verdict: Verdict
     click: complex | None = None
-    held: bool = False
 
     @property
     def plane(self) -> str:
@@ -126,8 +122,7 @@ class Fitter:
 
     def rejudged(self, fit: PlaneFit, contour: Array) -> PlaneFit:
         """The fit with other landmarks."""
-        verdict = fit.verdict if fit.held else self.verdict(fit.picture, contour)
-        return replace(fit, contour=contour, verdict=verdict)
+        return replace(fit, contour=contour, verdict=self.verdict(fit.picture, contour))
 
     def _best(self, planes: Planes, number: int, picture: Picture, places: Array, clicked: bool) -> PlaneFit:
         fits = []

@@ -7,14 +7,13 @@ from itertools import permutations
 import numpy as np
 from scipy import ndimage
 
-from ..aam.picture import STEP_MM, Picture
+from ..aam.picture import REACH_MM, STEP_MM, Picture
 from ..arrays import Array, homogeneous, nearest_rotation, transform, unit
 from ..frame import Frame, working_frame
 from ..measure import axial_axis
 from ..scan import Scan
 from ..shape.contour import as_contour, as_points, filled
 
-_REACH_MM = 85.0  # round a click: the largest gland, and the tissue that the search looks at beyond it
 _FINEST_MM = 0.25  # no probe resolves less, so pixels between are skipped and size costs no time
 _FRAGMENT = 0.15  # a patch this much smaller than the fan is text, a ruler or a grey scale
 
@@ -109,7 +108,7 @@ class Planes:
         first = (np.array(pixels.shape[::-1]) - 1) % every // 2
         to_mm = homogeneous(np.diag(every * self.spacing_mm[:2]), first * self.spacing_mm[:2])
         frame = working_frame(
-            pixels[first[1] :: every[1], first[0] :: every[0]], to_mm, STEP_MM, center, _REACH_MM
+            pixels[first[1] :: every[1], first[0] :: every[0]], to_mm, STEP_MM, center, REACH_MM
         )
         return Picture(Frame(_one_fan(frame.levels), frame.mm_to_index))
 

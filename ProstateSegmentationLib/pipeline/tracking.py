@@ -1,11 +1,9 @@
 """Follow the gland through time."""
 
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
-from .. import doubts
 from ..aam.learned.strips import BLUR_MM, standardised
 from ..arrays import Array
 from ..scan import Scan
@@ -63,18 +61,6 @@ def _holds(last: PlaneFit, fit: PlaneFit, on_trust: bool) -> bool:
     patch = centre + np.linspace(0.2, 1.4, 7)[:, None] * (last.contour - centre)
     echoes = np.stack([each.picture.sample(patch, blur_mm=BLUR_MM) for each in (last, fit)], axis=1)
     return float(np.prod(standardised(*echoes), axis=0).mean()) > _ALIKE * float(echoes[1].mean())
-
-
-def whole_cine(fitter: Fitter, planes: Planes, click_lps: Array | None, clicked: int) -> dict[int, PlaneFit]:
-    """The frames that show the gland: the clicked one first, then those after it, then those before."""
-    forwards = Tracker(fitter, click_lps)
-    fits = [forwards.step(planes.scan, clicked)]
-    backwards = copy(forwards)
-    fits += [forwards.step(planes.scan, number) for number in range(clicked + 1, len(planes))]
-    fits += [backwards.step(planes.scan, number) for number in reversed(range(clicked))]
-    if not any(fits) and not any(planes.picture(n).frame.levels.any() for n in range(len(planes))):
-        raise doubts.BLANK.refusal()
-    return {fit.number: fit for fit in fits if fit is not None}
 
 
 def _same_picture(first: Scan, second: Scan) -> bool:

@@ -29,8 +29,8 @@ class Content(IntEnum):
     TURNED = 4  # a gland, but upside down or on its side
 
 
-DICE, HIDDEN, BASE_LEFT = range(len(Content), len(Content) + 3)
-"""The network's outputs after those for ``Content``. An axial-only network may lack the last."""
+DICE, HIDDEN, BASE_LEFT, MISSCALED = range(len(Content), len(Content) + 4)
+"""The network's outputs after those for ``Content``. A network of format 1 lacks the last two."""
 
 # Whoever uses an axial-only model shows it fewer sagittal frames than its training did.
 _AXIAL_ONLY_PRIOR = np.log([0.25 if view == Content.SAGITTAL else 1.0 for view in Content])
@@ -43,6 +43,7 @@ class Verdict(NamedTuple):
     dice, hidden: the Dice to expect, and the gland's share out of view.
     spreads_mm: (LANDMARKS,), the standard deviation of the true boundary about each, along its normal.
     base_left: in a sagittal picture, the chance that the base is on the left.
+    misscaled: the chance that the pixel size is wrong by a factor of about two.
     axial_only: whether all but ``views`` hold for an axial picture only.
     """
 
@@ -51,6 +52,7 @@ class Verdict(NamedTuple):
     hidden: float
     spreads_mm: Array = np.zeros(LANDMARKS)
     base_left: float = 0.5
+    misscaled: float = 0.0
     axial_only: bool = False
 
     @property
@@ -89,14 +91,18 @@ class QualityEstimator:
         logits = (plain + mirrored) / 2
         views = softmax(logits[:DICE] + _AXIAL_ONLY_PRIOR * self.axial_only)
         dice, hidden = logistic(logits[[DICE, HIDDEN]]).tolist()
-        base_left = 0.5 if self.axial_only else float(logistic((plain - mirrored)[BASE_LEFT] / 2))
+        base_left, misscaled = 0.5, 0.0
+        if len(logits) > MISSCALED:
+            base_left, misscaled = logistic(
+                np.array([(plain - logits)[BASE_LEFT], logits[MISSCALED]])
+            ).tolist()
         if boundary is None:  # normal errors of this spread would cost a disc that much Dice
             spreads_mm = np.full(LANDMARKS, (np.pi / 2) ** 0.5 * (1 - dice) * radius(contour))
         else:
             spreads_mm = boundary.spreads_mm(
                 picture, contour, inputs if boundary.texture == self.texture else None
             )
-        return Verdict(views, dice, hidden, spreads_mm, base_left, self.axial_only)
+        return Verdict(views, dice, hidden, spreads_mm, base_left, misscaled, self.axial_only)
 
 
 def logistic(logits: Array) -> Array:

@@ -1,12 +1,13 @@
 """Other scanners and knobs, imitated on a training picture."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from ...aam.learned.quality import Content
-from ...aam.picture import STEP_MM, Picture, blurred
+from ...aam.picture import REACH_MM, STEP_MM, blurred
 from ...arrays import Array, homogeneous, transform
 from ...frame import Frame, working_frame
 from ...shape.contour import as_contour, as_points, radius
@@ -30,7 +31,7 @@ class _Layout(NamedTuple):
     depth: Array
 
 
-def retuned(example: Example, rng: np.random.Generator) -> Picture:
+def retuned(example: Example, rng: np.random.Generator) -> Example:
     """The picture with other shading, sharpness, grey map, field of view and burned-in marks."""
     levels, layout = example.frame.levels, _layout(example, rng)
     echo = levels / np.float32(255)
@@ -42,7 +43,7 @@ def retuned(example: Example, rng: np.random.Generator) -> Picture:
         seen &= ~ndimage.maximum_filter(ndimage.minimum_filter(echo == 0, 3), 5)
     if rng.uniform() < 0.25:
         _burn(echo, layout.contour, rng)
-    return Picture(Frame((1 + 254 * echo) * seen, example.frame.mm_to_index))
+    return replace(example, frame=Frame((1 + 254 * echo) * seen, example.frame.mm_to_index))
 
 
 def _layout(example: Example, rng: np.random.Generator) -> _Layout:
@@ -95,7 +96,7 @@ def _grey_mapped(echo: Array, rng: np.random.Generator) -> Array:
 
 
 def _in_view(at: _Layout, sagittal: bool, rng: np.random.Generator) -> Array:
-    """A narrower or shallower fan, a box that may hold neither probe nor fan edge, or a cut through the gland."""
+    """A smaller fan, a box that may hold neither probe nor fan edge, or a cut through the gland."""
     uniform, contour = rng.uniform, at.contour
     seen = np.ones(at.depth.shape, bool)
     if uniform() < 0.2:
@@ -143,10 +144,20 @@ def _burn(echo: Array, contour: Array, rng: np.random.Generator) -> None:
         echo[row, column] += rng.uniform(0.3, 1) * (1 - echo[row, column])
 
 
-def impostor(example: Example, rng: np.random.Generator) -> Picture:
+def impostor(example: Example, rng: np.random.Generator) -> Example:
     """Something that is no scan, in the example's place and now and then in its fan."""
     levels = example.frame.levels
     y, x = STEP_MM * (np.indices(levels.shape) - np.reshape(levels.shape, (2, 1, 1)) / 2)
     echo, seen = impostor_echo(rng, np.stack([x, y, 0 * x], dtype=np.float32))
     image = working_frame(echo * seen, homogeneous(STEP_MM * np.eye(2)), STEP_MM).levels
-    return Picture(Frame(image * (levels > 0) if rng.uniform() < 0.3 else image, example.frame.mm_to_index))
+    image = image * (levels > 0) if rng.uniform() < 0.3 else image
+    return replace(example, frame=Frame(image, example.frame.mm_to_index))
+
+
+def misscaled(example: Example, rng: np.random.Generator) -> Example:
+    """As it is read when its pixel size is given as about half or twice the true one."""
+    factor = float(np.exp(rng.choice([-1, 1]) * rng.uniform(0.55, 0.95)))
+    to_mm = np.diag([factor, factor, 1]) @ np.linalg.inv(example.frame.mm_to_index)
+    contour = factor * example.contour
+    frame = working_frame(example.frame.levels, to_mm, STEP_MM, as_points(contour).mean(axis=0), REACH_MM)
+    return retuned(replace(example, frame=frame, contour=contour), rng)

@@ -14,7 +14,7 @@ _SAGITTAL = np.array([[0.0, 0, 1], [0, 1, 0], [-1, 0, 0]])  # to the patient's a
 
 def simulated_2d_cases(count: int, volumes: bool = True) -> list[Case]:
     """Live axial and sagittal frames, with sharp speckle, and ``volumes``, whose slices are smoother."""
-    kinds = [_axial, _axial, _sagittal, _axial, _volume if volumes else _axial, _axial, _axial, _sagittal]
+    kinds = [_axial, _axial, _sagittal] * 3 + [_axial, _volume if volumes else _axial]
     return [Case(f"simulated{n}", f"simulated{n}", partial(kinds[n % len(kinds)], n)) for n in range(count)]
 
 
@@ -23,10 +23,10 @@ def _volume(seed: int) -> LabelledScan:
 
 
 def _axial(seed: int) -> LabelledScan:
-    """Two frames near mid-gland, one of the base or the apex, one beyond, and perhaps one by the bladder."""
+    """Two frames near mid-gland, one of the base or the apex, one beyond, and perhaps one of the other end."""
     rng = np.random.default_rng(seed)
-    levels = rng.uniform([0, 0, 0.4, 1.1], [0.25, 0.45, 0.9, 1.6]) * rng.choice([-1, 1], 4)
-    levels = np.append(levels, rng.uniform(0.6, 0.92, int(rng.uniform() < 0.35)))
+    levels = rng.uniform([0, 0, 0.5, 1.1], [0.25, 0.5, 0.9, 1.6]) * rng.choice([-1, 1], 4)
+    levels = np.append(levels, -np.sign(levels[2]) * rng.uniform(0.5, 0.92, rng.integers(2)))
     return _facing(simulate_cine(seed, levels, **_scanner(rng)), np.eye(3))
 
 

@@ -57,19 +57,21 @@ class Posed(Picture):
 def posed(
     picture: Picture, contour: Array, rng: np.random.Generator, turn: complex = 1
 ) -> tuple[Posed, Array]:
-    """Scaled, stretched, bent, rippled, tilted, perhaps mirrored, and multiplied by ``turn``; with its landmarks."""
-    scale, tilt, squeeze, shear = rng.normal(0, [0.08, 0.09 if rng.uniform() < 0.88 else 0.3, 0.04, 0.025])
+    """Scaled, stretched, bent, tilted, perhaps mirrored, and multiplied by ``turn``; with its landmarks."""
+    scale, tilt, squeeze, shear = rng.normal(
+        [-0.02, 0, 0, 0], [0.09, 0.11 if rng.uniform() < 0.85 else 0.3, 0.055, 0.035]
+    )
     direct = complex(np.exp(scale + 1j * tilt))
     reflected = direct * complex(squeeze, shear)
     if rng.uniform() < 0.5:
         direct, reflected = -reflected, -direct
     # Small enough that the map does not fold within the reach of a strip, however small the gland.
     reach_mm = max(np.abs(contour - contour.mean()).max(), 22)
-    bend = as_contour(rng.uniform(-0.025, 0.025, (3, 2)))
+    bend = as_contour(rng.uniform(-0.035, 0.035, (3, 2)))
     # Round the probe: a shift in depth that grows with the square of the distance across.
-    bend += -1j * rng.uniform(-0.05, 0.08) * np.array([1 / turn**2, 2, turn**2]) / 4
+    bend += -1j * rng.uniform(-0.08, 0.14) * np.array([1 / turn**2, 2, turn**2]) / 4
     lengths_mm = rng.uniform(25, 60, 2)
-    shifts = lengths_mm * rng.uniform(0, 0.02, 2) * np.exp(2j * np.pi * rng.uniform(size=2))
+    shifts = lengths_mm * rng.uniform(0, 0.027, 2) * np.exp(2j * np.pi * rng.uniform(size=2))
     waves = 2 * np.pi / lengths_mm * np.exp(2j * np.pi * rng.uniform(size=2))
     ripples = list(zip(shifts.tolist(), waves.tolist(), rng.uniform(0, 7, 2).tolist(), strict=True))
     warp = Warp(

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from ...aam.learned.quality import BASE_LEFT, DICE, ZOOM, Content, QualityEstimator, hidden_share, logistic
+from ...aam.learned.quality import DICE, MISSCALED, ZOOM, Content, QualityEstimator, hidden_share, logistic
 from ...aam.learned.strips import neighbourhoods, strips
 from ...aam.model import Search
 from ...aam.picture import Picture
@@ -17,18 +17,17 @@ from ...cases import Progress
 from ...learning.network import Network, softmax
 from ...shape.contour import overlap
 from ..schedule import Batch, Schedule
-from .augment import impostor
+from .augment import impostor, misscaled
 from .regression import click_near
 from .supply import GLANDS, Drawn, Source, Supply
 
 _BATCH, _FRESH = 32, 12  # a fit costs more than learning from it, so each is used a few times
-_GLAND_SHARE, _ABSENT_SHARE, _IMPOSTOR_SHARE, _TURNED_SHARE = 0.7, 0.16, 0.06, 0.08
 _ON_GLAND = 0.35  # Dice below which a contour is on something else
 
 
 def as_quality(network: Network) -> Network:
     """A network over strips, with the quality estimate's outputs in place of its own."""
-    last = np.zeros((network.place.shape[1], BASE_LEFT + 1), np.float32)
+    last = np.zeros((network.place.shape[1], MISSCALED + 1), np.float32)
     return replace(network, weights=(*network.weights[:-1], last), biases=(*network.biases[:-1], last[0]))
 
 
@@ -38,30 +37,34 @@ def train_quality(
 ) -> QualityEstimator:  # fmt: skip
     glands = Supply(sources, GLANDS, rng)
     # Faults are shown on the last source alone, lest a site's own look come to be taken for one.
+    rescaled = Supply(sources[-1:], GLANDS, rng, misscaled)
     kinds = [
-        (glands, None, _GLAND_SHARE),
-        (Supply(sources, {Content.NO_GLAND: 1}, rng), None, _ABSENT_SHARE),
-        (Supply(sources[-1:], GLANDS, rng, impostor), Content.NOT_ULTRASOUND, _IMPOSTOR_SHARE),
-        (Supply(sources[-1:], GLANDS, rng), Content.TURNED, _TURNED_SHARE),
+        (glands, None, 0.62),
+        (Supply(sources, {Content.NO_GLAND: 1}, rng), None, 0.15),
+        (Supply(sources[-1:], GLANDS, rng, impostor), Content.NOT_ULTRASOUND, 0.05),
+        (Supply(sources[-1:], GLANDS, rng), Content.TURNED, 0.08),
+        (rescaled, None, 0.1),
     ]
     shares = np.array([share * bool(supply.examples) for supply, _, share in kinds])
 
-    def draw() -> Drawn:
+    def draw() -> tuple[Drawn, bool]:
         supply, fault, _ = kinds[rng.choice(len(kinds), p=shares / shares.sum())]
         drawn = supply.draw(complex(rng.choice([1j, -1, -1, -1j])) if fault == Content.TURNED else 1)
-        return drawn._replace(view=fault or drawn.view)
+        return drawn._replace(view=fault or drawn.view), supply is rescaled
 
     fits: deque[tuple[Array, Content, Array]] = deque(maxlen=4000)
 
     def batch() -> Batch:
-        fresh = [draw() for _ in range(_FRESH)]
+        fresh, wrong = zip(*(draw() for _ in range(_FRESH)), strict=True)
         pictures = [each.picture for each in fresh]
         contours = _searched(search, pictures, np.stack([each.contour for each in fresh]), rng)
         inputs = strips(pictures, contours, ZOOM, start.texture)
-        for seen, contour, (picture, truth, view, base_left) in zip(inputs, contours, fresh, strict=True):
-            dice = overlap(contour, truth)
+        for n, (picture, truth, view, base_left) in enumerate(fresh):
+            dice = overlap(contours[n], truth)
             view = Content.NO_GLAND if view in GLANDS and dice < _ON_GLAND else view
-            fits.append((seen, view, np.array([dice, hidden_share(picture, truth), base_left])))
+            fits.append(
+                (inputs[n], view, np.array([dice, hidden_share(picture, truth), base_left, wrong[n]]))
+            )
         inputs, *wanted = map(
             np.array, zip(*(fits[n] for n in rng.integers(len(fits), size=_BATCH)), strict=True)
         )
@@ -92,7 +95,7 @@ def _loss_gradient(views: Array, shares: Array, outputs: Array) -> Array:
     """Of cross-entropy for all. Dice and the hidden share vary little, so their loss is weighted up."""
     logits, sagittal = outputs.mean(axis=1), views == Content.SAGITTAL
     gland = sagittal | (views == Content.AXIAL)
-    weights = np.column_stack([8 * gland, 8 * gland, sagittal])
+    weights = np.column_stack([8 * gland, 8 * gland, sagittal, gland | (views == Content.NO_GLAND)])
     gradients = [
         softmax(logits[:, :DICE]) - np.eye(len(Content))[views],
         (logistic(logits[:, DICE:]) - shares) * weights,

@@ -26,17 +26,17 @@ class CascadeSettings:
     """Sized so that the bundled model trains in minutes on one core."""
 
     texture: Texture = _RANKS  # beside the echoes; unlike them, the same under any gain or grey map
-    zooms: tuple[float, ...] = (1.5, 1.2, 1.0, 1.0)  # the first reaches the boundary of a 200 mL gland
+    zooms: tuple[float, ...] = (1.5, 1.2, 1.0)  # the first reaches the boundary of a 200 mL gland
     modes: int = 24  # reproduce a contour to well under a pixel
-    width: int = 96
+    width: int = 128
     blocks: int = 3
     shared: int = 32
     batch: int = 24
-    jolted: float = 0.6  # share of the contours that are disturbed between two levels
+    jolted: float = 0.4  # share of the contours that are disturbed between two levels
     click_mm: float = 4.0  # spread of clicks about the centre, along each axis
 
 
 # Each network's schedule from scratch, and its steps of adapting to a usual site.
-CASCADE = Schedule(24000, 6e-3), 600
+CASCADE = Schedule(22000, 6e-3), 600
 QUALITY = Schedule(6000, 3e-3), 150
-DETECTOR = Schedule(6000, 6e-3), 150
+DETECTOR = Schedule(7000, 6e-3), 150

@@ -42,7 +42,7 @@ class Supply:
 
     def __init__(
         self, sources: Sequence[Source], views: Mapping[Content, float], rng: np.random.Generator,
-        change: Callable[[Example, np.random.Generator], Picture] = retuned,
+        change: Callable[[Example, np.random.Generator], Example] = retuned,
     ) -> None:  # fmt: skip
         groups = [
             ([example for example in source.examples if example.view == view], source.share * share)
@@ -62,8 +62,8 @@ class Supply:
         """One whose positions are multiplied by ``turn``."""
         rng = self._rng
         if len(self._kept) < 10 or rng.uniform() < _RENEWAL:
-            example = self.example()
-            self._kept = [*self._kept[1 - _KEPT :], (self._change(example, rng), example)]
+            example = self._change(self.example(), rng)
+            self._kept = [*self._kept[1 - _KEPT :], (Picture(example.frame), example)]
             picture, example = self._kept[-1]
         else:
             picture, example = self._kept[rng.integers(len(self._kept))]

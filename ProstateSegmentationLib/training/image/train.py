@@ -30,7 +30,8 @@ def train(
     texture: str | None = None,
 ) -> AamModel:  # fmt: skip
     """A model with that preset or, for None, both. ``texture`` replaces each preset's own."""
-    rng = np.random.default_rng(0)
+    # Each stage has its own stream, so that one can be rebuilt alone.
+    rng, for_paper, for_cascade, for_quality, for_detector = np.random.default_rng(0).spawn(5)
     cascade_settings, paper_settings = CascadeSettings(), PaperSettings()
     if texture is not None:
         cascade_settings = replace(cascade_settings, texture=parse_texture(texture))
@@ -50,11 +51,13 @@ def train(
 
     default = paper = None
     if preset != "default":
-        paper = train_paper(sources, paper_settings, np.random.default_rng(1), part(progress, 0.2, 0.25))
+        paper = train_paper(sources, paper_settings, for_paper, part(progress, 0.2, 0.25))
         search = paper.search
     if preset != "paper":
         schedule = course.schedule(*CASCADE)
-        default = train_cascade(sources, network, cascade_settings, schedule, rng, part(progress, 0.25, 0.7))
+        default = train_cascade(
+            sources, network, cascade_settings, schedule, for_cascade, part(progress, 0.25, 0.7)
+        )
         search, network = default.search, default.network
     # A new quality estimate starts from the cascade, which has already learned what a boundary looks like.
     quality = (
@@ -63,7 +66,9 @@ def train(
         else QualityEstimator(as_quality(network), cascade_settings.texture)
     )
     quality = train_quality(
-        sources, quality, search, course.schedule(*QUALITY), rng, part(progress, 0.7, 0.9)
+        sources, quality, search, course.schedule(*QUALITY), for_quality, part(progress, 0.7, 0.9)
     )
-    finder = train_detector(sources, detector, course.schedule(*DETECTOR), rng, part(progress, 0.9, 1))
+    finder = train_detector(
+        sources, detector, course.schedule(*DETECTOR), for_detector, part(progress, 0.9, 1)
+    )
     return AamModel(card, finder, quality, default, paper)
