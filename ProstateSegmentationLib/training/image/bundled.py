@@ -23,7 +23,7 @@ def _volume(seed: int) -> LabelledScan:
 
 
 def _axial(seed: int) -> LabelledScan:
-    """Two frames near mid-gland, one of the base or the apex, one beyond, and perhaps one of the other end."""
+    """Two frames near mid-gland, one of an end, one beyond it, and perhaps one of the other end."""
     rng = np.random.default_rng(seed)
     levels = rng.uniform([0, 0, 0.5, 1.1], [0.25, 0.5, 0.9, 1.6]) * rng.choice([-1, 1], 4)
     levels = np.append(levels, -np.sign(levels[2]) * rng.uniform(0.5, 0.92, rng.integers(2)))
