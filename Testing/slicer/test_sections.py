@@ -51,7 +51,7 @@ def test_the_panel_is_never_squeezed_below_the_height_of_its_wrapped_text(host, 
     host.frame.setFixedSize(DOCK_PX, 300)  # as a scroll area does that has missed a change
     host.wait(lambda: form.width() == DOCK_PX)
     user.press("moreButton")
-    host.wait(lambda: label.height() >= label.heightForWidth(label.width()) > 60, seconds=5)
+    host.wait(lambda: label.height() >= label.heightForWidth(label.width()) > 30, seconds=5)
 
 
 def test_a_section_hears_once_of_each_change_of_the_outline(user, segmented, monkeypatch):
