@@ -12,7 +12,6 @@ from slicer.i18n import tr as _
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib import measure
 from ProstateSegmentationLib.arrays import Array
-from ProstateSegmentationLib.io.read import read_raster
 from ProstateSegmentationLib.structures import Structure
 
 from . import scans, source
@@ -36,7 +35,7 @@ def opener(case: SceneCase, outline: Node | str | Path, gland: str = "") -> Call
         # Another program drew on the file's own grid, even where a truer scale has been set here.
         rescaled = source.sourcePath(case) if case.statedSteps is not None else None
         return lambda: open_outline(
-            outline, makeScan(), read_raster(rescaled).index_to_lps if rescaled else None, gland
+            outline, makeScan(), source.read(rescaled).scan.index_to_lps if rescaled else None, gland
         )
     mask, structures = _masksOf(outline, case.volume, gland)
     return lambda: replace(psl.from_outline(makeScan(), mask), structures=structures)
@@ -93,8 +92,8 @@ def _masksOf(outline: Node, volume: Node, gland: str) -> tuple[Array, tuple[Stru
         outline.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     segments = []
     for key in segmentation.GetSegmentIDs():
-        each, labelmap = segmentation.GetSegment(key), partial(_labelmapOf, outline, key, toVolume)
-        segments.append(Segment(each.GetName(), "", code_in(each.GetTerminology()), labelmap))
+        each, read = segmentation.GetSegment(key), partial(_labelmapOf, outline, key, toVolume)
+        segments.append(Segment(each.GetName(), "", code_in(each.GetTerminology()), read))
     chosen = gland_segments(name, segments, gland)
     others = (Structure(each.name, _onVolume(each.mask(), volume)) for each in segments if [each] != chosen)
     return _gland(name, [each.mask() for each in chosen], volume), tuple(

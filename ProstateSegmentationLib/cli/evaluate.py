@@ -34,17 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..evaluation.evaluate import cross_validate, evaluate, portion
     from ..evaluation.overlays import Gallery
-    from ..evaluation.report import FILES, write_report
+    from ..evaluation.report import FILES, check_folder, write_report
     from ..evaluation.summary import as_text, coverage_lines
     from ..io.model_file import read_card
-    from ..io.outputs import check_outputs
 
     options = training_options(args)
     if not args.cross_validate and (args.from_scratch or args.texture or args.effort):
         raise Refusal(
             "usage", "--from-scratch, --texture and --effort concern training", "add --cross-validate"
         )
-    check_outputs([args.output / name for name in FILES], [args.cases])
+    check_folder(args.output, [args.cases])
     method, notes, gallery = args.method, list[str](), Gallery()
     if args.model and args.model.is_file():
         served, card = read_card(args.model)

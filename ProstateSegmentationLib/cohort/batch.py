@@ -169,8 +169,7 @@ def _run(job: _Job) -> _Done:
         scan = listing.read_scan()
         inputs = {str(path): digest(path) for path in (*scan.sources, *_as_folder(listing))}
         record = BatchRecord(listing, job.recipe, job.endings, inputs)
-        reviewed = old and old.decision and (results.folder / old.outline).is_file()
-        if old and reviewed and old.scan_digests == record.scan_digests:
+        if old and old.decision and results.holds(old) and old.scan_digests == record.scan_digests:
             record = replace(record, recipe=old.recipe, decision=old.decision)
             result = old.reopen(results.folder, listing)[1]
         else:
@@ -228,4 +227,6 @@ def _outcome(results: Results, line: Line, done: _Done) -> Outcome:
     if done.failure:
         return Outcome(results.row(line), failed=True, doubts=(done.failure,))
     record = results.record(line.name)
-    return Outcome(results.row(line), resumed=not done.draft, doubts=record.doubts if record else ())
+    return Outcome(
+        results.row(line), resumed=not done.draft, doubts=(*record.doubts, *record.notes) if record else ()
+    )

@@ -37,6 +37,7 @@ class BatchRecord:
 
     inputs: a digest of each of the scan's files. outputs: of each file written, by its path in the folder.
     outline: the one of those from which the gland can be read again.
+    doubts: the result's. notes: what writing it had to decide.
     """
 
     listing: Listing
@@ -47,6 +48,7 @@ class BatchRecord:
     outline: str = ""
     row: dict[str, Any] = field(default_factory=dict)
     doubts: tuple[Doubt, ...] = ()
+    notes: tuple[Doubt, ...] = ()
     decision: Decision = ""
 
     @property
@@ -88,9 +90,7 @@ class BatchRecord:
         places = [str(self.listing.image)]
         with suppress(ValueError):  # on another drive
             places.append(Path(os.path.relpath(places[0], folder)).as_posix())
-        return json.dumps(
-            vars(self) | {"listing": listing, "places": places, "doubts": [*map(asdict, self.doubts)]}
-        )
+        return json.dumps(vars(self) | {"listing": listing, "places": places}, default=asdict)
 
 
 def read_record(path: Path, folder: Path) -> BatchRecord | None:
@@ -100,14 +100,14 @@ def read_record(path: Path, folder: Path) -> BatchRecord | None:
         stored = stored if "listing" in stored else _from_first_release(stored)
         places = [Path(os.path.normpath(folder / place)) for place in stored.pop("places")]
         image = next(filter(os.path.exists, places), places[0])
-        listing = {
+        listing: dict[str, Any] = {
             key: tuple(each) if isinstance(each, list) else each for key, each in stored["listing"].items()
         }
         if any(".." in Path(name).parts or Path(name).anchor for name in stored["outputs"]):
             return None
-        doubts = tuple(Doubt(**doubt) for doubt in stored["doubts"])
-        stored |= {"listing": Listing(image=image, **listing), "doubts": doubts}
-        return BatchRecord(**stored | {"endings": tuple(stored["endings"])})
+        doubts = {key: tuple(Doubt(**each) for each in stored.get(key, ())) for key in ("doubts", "notes")}
+        stored |= doubts | {"listing": Listing(image=image, **listing), "endings": tuple(stored["endings"])}
+        return BatchRecord(**stored)
     except (OSError, ValueError, TypeError, KeyError, AttributeError, SyntaxError):
         return None
 
@@ -141,7 +141,7 @@ def row_of(result: Result) -> dict[str, Any]:
     left_out = ("psa",) if result.psa_ng_ml is None else ()
     row = {name: cell for name, cell in gland_row(result).items() if not name.startswith(left_out)}
     row |= {"method": result.method, "preset": result.preset, "model": result.model}
-    return row | {"status": "warning" if result.doubts else "ok", "message": " ".join(result.warnings)}
+    return row | {"status": "warning" if result.doubts else "ok"}
 
 
 def file_stem(name: str) -> str:

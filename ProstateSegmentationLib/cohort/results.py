@@ -61,6 +61,13 @@ class Results:
         """Whether the case's files are as they were written."""
         return all(digest(self.folder / name) == was for name, was in record.outputs.items())
 
+    def holds(self, record: BatchRecord) -> bool:
+        """Whether the case's outline is still there. Deleting a case's files has it done anew."""
+        shown = [name for name in record.outputs if not name.startswith(PRIVATE)] or [record.outline]
+        return (self.folder / record.outline).is_file() and any(
+            (self.folder / name).exists() for name in shown
+        )
+
     @property
     def interrupted(self) -> bool:
         """Whether a change has begun and not ended. Taking the lock ends it, but for the table."""
@@ -90,19 +97,23 @@ class Results:
         """Write the result's files, and the record completed with them, into a new folder to ``commit``."""
         name = file_stem(record.listing.name)
         names = [f"{name}{ending}" for ending in record.endings]
-        outline = next(
-            (name + each for each in LABELMAPS if each in record.endings), f"{PRIVATE}/{name}.nrrd"
-        )
+        # The outline must be there to review, and must hold whatever was drawn beside the gland.
+        suited = LABELMAPS[:1] if result.structures else LABELMAPS
+        own = f"{PRIVATE}/{name}{suited[0] if result.structures else '.nrrd'}"
+        outline = next((name + each for each in suited if each in record.endings), own)
         draft = self.private / f"{DRAFTS}{os.urandom(6).hex()}"
         try:
-            write_result(result, scan, [draft / each for each in dict.fromkeys([*names, outline])])
+            notes = write_result(result, scan, [draft / each for each in dict.fromkeys([*names, outline])])
         except Refusal as refusal:
             shutil.rmtree(draft, ignore_errors=True)
             cause = refusal.doubt.cause.replace(str(draft), str(self.folder))
             raise replace(refusal.doubt, cause=cause).refusal() from refusal
         outputs = {path.relative_to(draft).as_posix(): digest(path) for path in _files(draft)}
         row = row_of(result) | {"output": names[0] if names else None}
-        done = replace(record, row=row, doubts=result.doubts, outputs=outputs, outline=outline)
+        row["message"] = " ".join(map(str, [*result.doubts, *notes]))
+        done = replace(
+            record, row=row, doubts=result.doubts, notes=tuple(notes), outputs=outputs, outline=outline
+        )
         with writing(self._record_path(record.listing.name)):
             (draft / _NEW_RECORD).write_text(done.as_json(self.folder), encoding="utf-8")
         return draft

@@ -96,12 +96,16 @@ class Review:
                 raise Refusal(
                     "changed", f"The result of {name} has changed since it was opened", "open it again"
                 )
-            lines = results.lines()
+            lines = [
+                line._replace(failure="", stale=line.stale and corrected is None)
+                if line.name == name
+                else line
+                for line in results.lines()
+            ]
             if corrected is None:
                 results.amend(replace(record, decision=decision))
             else:
                 results.commit(results.draft(replace(record, decision=decision), corrected, opened.scan))
-                lines = [line._replace(stale=False) if line.name == name else line for line in lines]
             self.decisions[name] = decision
             results.write_table(lines)
         return decision

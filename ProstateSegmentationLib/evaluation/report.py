@@ -10,7 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from .. import __version__
-from ..io.atomic import atomic_path
+from ..io.atomic import atomic_path, writing
+from ..io.earlier import not_a_result
+from ..io.outputs import check_outputs
 from ..io.table import write_csv
 from . import bland_altman, summary
 from .evaluate import BASELINE, Evaluation, Row
@@ -18,7 +20,12 @@ from .overlays import COLOURS, Gallery
 from .style import STYLE
 from .summary import MEASURES, MODEL_TITLES
 
-FILES = ("scores.csv", "summary.csv", "report.html")
+# Each with what an earlier one has near its start.
+FILES = {
+    "scores.csv": b"case,patient,fold,",
+    "summary.csv": b"region,model,n,",
+    "report.html": b"segmentation: evaluation",
+}
 _DEFINITIONS = (
     "Mean ± standard deviation. Distances join boundary voxels, pooled over both directions. Overlap error "
     "is 1 less intersection over union. Specificity and accuracy count the whole image. A fit that gave no "
@@ -31,10 +38,21 @@ _REGIONS = {
 }
 
 
+def check_folder(folder: Path, inputs: Sequence[Path] = ()) -> None:
+    """Refuse, before any work, a folder in which ``FILES`` cannot be written or would replace other files."""
+    check_outputs([folder / name for name in FILES], inputs)
+    for name, mark in FILES.items():
+        if (path := folder / name).is_file():
+            with writing(path), path.open("rb") as file:
+                if (start := file.read(300)) and mark not in start:
+                    raise not_a_result(path)
+
+
 def write_report(
     evaluation: Evaluation, gallery: Gallery, folder: str | Path, notes: Sequence[str] = ()
 ) -> None:
     """Write ``FILES`` into the folder, all or none."""
+    check_folder(Path(folder))
     html = "\n".join(
         [
             '<!doctype html><html lang="en"><meta charset="utf-8">',

@@ -1,10 +1,13 @@
 """Small cohorts for the tests, each scan simulated once."""
 
 import csv
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
+import pytest
 import SimpleITK as sitk
 
 from ProstateSegmentationLib.cli.main import main
@@ -62,6 +65,15 @@ def run(cases, out, **options):
     """A batch in this process."""
     with ThreadPoolExecutor(1) as executor:
         return run_batch(cases, out, executor=executor, **options)
+
+
+def assert_refused_on_a_full_disk(*arguments):
+    """Run a program that can write no file beyond its first two kilobytes."""
+    if sys.platform == "win32":
+        pytest.skip("needs ulimit")
+    limited = ["sh", "-c", 'ulimit -f 4; exec "$@"', "sh", *map(str, arguments)]
+    ran = subprocess.run(limited, capture_output=True, text=True)
+    assert ran.returncode and "Cannot write" in ran.stderr, ran.stderr
 
 
 def command(*arguments):

@@ -1,7 +1,5 @@
 import os
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +14,17 @@ from ProstateSegmentationLib.cohort.read import list_cases
 from ProstateSegmentationLib.io.model_file import load_model, save_model
 from Testing.benchmarks.batch_resume import contents, kill_after
 from Testing.benchmarks.speed.timing import COMMAND
-from Testing.cohort.samples import as_image, command, frame, read_rows, run, save, volume, write_cohort
+from Testing.cohort.samples import (
+    as_image,
+    assert_refused_on_a_full_disk,
+    command,
+    frame,
+    read_rows,
+    run,
+    save,
+    volume,
+    write_cohort,
+)
 
 
 @pytest.fixture
@@ -275,14 +283,11 @@ def test_a_crash_among_a_cases_files_leaves_no_table_and_is_mended(table, out, m
     assert_rows_agree_with_masks(out, 3)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit")
 def test_a_full_disk_marks_nothing_ok_and_costs_nothing(tmp_path, out):
     table = write_cohort(tmp_path, [volume(0)])
     run(table, out, formats=["nii.gz"])
     before = contents(out)
-    again = [*COMMAND, "batch", table, "-o", out, "--format", "nii.gz", "--format", "nii", "--stack"]
-    ran = subprocess.run(["sh", "-c", 'ulimit -f 4; exec "$@"', "sh", *map(str, again)], capture_output=True)
-    assert ran.returncode == 2 and b"Cannot write" in ran.stderr
+    assert_refused_on_a_full_disk(*COMMAND, "batch", table, "-o", out, "--format", "nii", "--stack")
     assert contents(out) == before
 
 
@@ -311,3 +316,12 @@ def test_a_tables_scale_is_used_in_place_of_the_files(tmp_path, out):
     assert flat.row["area_mm2"] == pytest.approx(psl.segment(frame(0).scan).area_mm2, rel=0.01)
     assert solid.row["volume_ml"] == pytest.approx(psl.segment(volume(0).scan).volume_ml, rel=0.01)
     assert unclear.failed and "between slices" in unclear.row["message"]
+
+
+def test_what_writing_had_to_decide_is_in_the_table(tmp_path, out):
+    table = write_cohort(tmp_path, [volume(0)])
+    (outcome,) = run(table, out, formats=["rtstruct.dcm"])
+    assert outcome.doubts and all(str(note) in outcome.row["message"] for note in outcome.doubts)
+    assert resumed(table, out, formats=["rtstruct.dcm"]) == [True]
+    run(table, out)
+    assert sorted(contents(out)) == ["case0.nrrd", "results.csv"]

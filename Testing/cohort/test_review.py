@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.cohort.read import list_cases, read_cases
 from ProstateSegmentationLib.cohort.review import Review
 from ProstateSegmentationLib.pipeline.edited import edited_result
+from ProstateSegmentationLib.structures import Structure
 from Testing.benchmarks.batch_resume import contents
 from Testing.cohort.samples import as_image, frame, read_rows, run, save, volume, write_cohort
 
@@ -171,3 +173,20 @@ def test_a_batch_of_the_first_release_can_be_reviewed(released):
 def test_a_batch_of_the_first_release_can_be_run_again(released):
     assert [each.failed for each in run(released.parent / "list.csv", released)] == [False, True]
     assert sorted(contents(released)) == ["a.nrrd", "results.csv"]
+
+
+def test_what_was_drawn_beside_the_gland_is_kept_whatever_the_format(tmp_path):
+    run(write_cohort(tmp_path, [frame(0)]), tmp_path / "out")
+    review, lesion = Review(tmp_path / "out"), Structure("Lesion", np.roll(frame(0).mask, 9).view(np.uint8))
+    opened = review.open("case0")
+    assert review.accept(opened, replace(opened.result, structures=(lesion,))) == "corrected"
+    (kept,) = review.open("case0").result.structures
+    assert kept.name == "Lesion" and np.array_equal(kept.mask, lesion.mask)
+
+
+def test_deleting_a_reviewed_cases_files_has_it_segmented_anew(out):
+    decide_all(out)
+    for path in out.glob("case2.*"):
+        path.unlink()
+    run(out.parent / "list.csv", out, formats=FORMATS)
+    assert [row["review"] for row in rows(out).values()] == ["corrected", "accepted", ""]

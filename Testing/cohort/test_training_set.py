@@ -1,4 +1,6 @@
 import json
+import pickle
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +12,7 @@ from ProstateSegmentationLib.arrays import homogeneous
 from ProstateSegmentationLib.cases import LabelledScan
 from ProstateSegmentationLib.cohort.read import read_cases
 from ProstateSegmentationLib.cohort.training_set import add_case, count_cases
-from Testing.cohort.samples import frame, volume, write_cohort
+from Testing.cohort.samples import assert_refused_on_a_full_disk, frame, volume, write_cohort
 
 
 def test_a_case_comes_back_in_the_patients_axes(tmp_path):
@@ -95,3 +97,15 @@ def test_an_empty_label_and_a_folder_of_other_cases_are_refused(tmp_path):
     write_cohort(tmp_path, [frame(0)])
     with pytest.raises(Refusal, match="already holds"):
         add_case(tmp_path, frame(1))
+
+
+def test_a_full_disk_leaves_the_set_as_it_was(tmp_path):
+    add_case(tmp_path / "set", frame(0))
+    (tmp_path / "case").write_bytes(pickle.dumps(replace(frame(0), mask=np.roll(frame(0).mask, 3))))
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    script = (
+        "import pickle, sys; from ProstateSegmentationLib.cohort.training_set import add_case; "
+        "add_case(sys.argv[1], pickle.load(open(sys.argv[2], 'rb')))"
+    )
+    assert_refused_on_a_full_disk(sys.executable, "-c", script, tmp_path / "set", tmp_path / "case")
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before

@@ -16,7 +16,15 @@ from ProstateSegmentationLib.evaluation.evaluate import evaluate
 from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.evaluation.overlays import COLOURS, Gallery
 from ProstateSegmentationLib.io.model_file import BUNDLED_FOLDER
-from Testing.cohort.samples import command, frame, read_rows, volume, write_cohort
+from Testing.benchmarks.speed.timing import COMMAND
+from Testing.cohort.samples import (
+    assert_refused_on_a_full_disk,
+    command,
+    frame,
+    read_rows,
+    volume,
+    write_cohort,
+)
 
 NAMES = ["=1+1", "<script>a & b</script>"]
 
@@ -132,3 +140,40 @@ def test_a_refusal_is_one_line_and_leaves_no_report(tmp_path, capsys, options, c
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
     assert not (tmp_path / "out").exists()
+
+
+def test_the_ranges_coverage_is_reported():
+    cut = volume(0).mask.copy()
+    cut[..., : int(np.argwhere(cut)[:, 2].mean())] = False
+    fit = psl.segment(volume(0).scan, volume(0).center_lps)
+    labels = [replace(volume(0), mask=mask) for mask in (fit.mask > 0, cut)]
+    cases = [replace(case, center_lps=tuple(volume(0).center_lps)) for case in flat_cases(*labels)]
+    evaluation = evaluate(cases, "deformable")
+    whole, baseline, *_ = summary.summary_table(evaluation)
+    assert whole["range_coverage"] == 0.5 and "range_coverage" not in baseline
+    assert whole["range_half_width"] == pytest.approx(
+        np.ptp(fit.volume_range_ml) / 2 / fit.volume_ml, abs=1e-3
+    )
+    assert [row["range_holds"] for row in summary.case_table(evaluation) if "range_holds" in row] == [1, 0]
+    assert "holds the label's volume in 1 of 2" in summary.coverage_lines(evaluation)[0]
+
+
+def test_the_whole_glands_dice_in_2d_counts_base_and_apex_too():
+    evaluation = evaluate(flat_cases(volume(0)), "aam")
+    thirds = {third: scores["bundled"] for third, scores in evaluation.dice_by_third().items()}
+    assert list(thirds) == ["base", "mid-gland", "apex"]
+    assert evaluation.whole_gland_dice()["bundled"] == pytest.approx(np.mean(list(thirds.values())))
+
+
+def test_a_full_disk_leaves_the_earlier_report_whole(folder, tmp_path):
+    before = {path: path.is_file() and path.read_bytes() for path in folder.iterdir()}
+    assert_refused_on_a_full_disk(*COMMAND, "evaluate", write_cohort(tmp_path, [frame(0)]), "-o", folder)
+    assert {path: path.is_file() and path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_only_an_earlier_report_is_replaced(tmp_path, capsys):
+    table = write_cohort(tmp_path, [frame(0)])
+    assert [command("evaluate", table, "-o", tmp_path) for _ in range(2)] == [0, 0]
+    (tmp_path / "summary.csv").write_text("patient,gleason\n")
+    assert command("evaluate", table, "-o", tmp_path) == 2
+    assert (tmp_path / "summary.csv").read_text() == "patient,gleason\n"
