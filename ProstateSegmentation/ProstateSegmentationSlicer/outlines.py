@@ -35,7 +35,7 @@ def opener(case: SceneCase, outline: Node | str | Path, gland: str = "") -> Call
         # Another program drew on the file's own grid, even where a truer scale has been set here.
         rescaled = source.sourcePath(case) if case.statedSteps is not None else None
         return lambda: open_outline(
-            outline, makeScan(), source.read(rescaled).scan.index_to_lps if rescaled else None, gland
+            outline, makeScan(), source.rasterOf(rescaled)[1].index_to_lps if rescaled else None, gland
         )
     mask, structures = _masksOf(outline, case.volume, gland)
     return lambda: replace(psl.from_outline(makeScan(), mask), structures=structures)

@@ -10,7 +10,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -160,13 +160,22 @@ class Results:
             row |= {"status": "failed", "message": failure + kept}
         return row | ({"status": "rejected"} if row["review"] == "rejected" else {})
 
-    def write_table(self, lines: Sequence[Line]) -> None:
+    def rows_in_table(self) -> dict[str, dict[str, Any]]:
+        """By case. While the table stands no record has changed, so these spare reading them all."""
+        stored = self._stored()
+        return {row["case"]: row for row in stored.get("rows", [])} if self.table.exists() else {}
+
+    def write_table(self, lines: Sequence[Line], known: Mapping[str, dict[str, Any]] | None = None) -> None:
+        """known: rows that are still true."""
         self._finish()
+        known = known or {}
         if digest(self.table) != self._stored().get(TABLE):
             self._remove_table()
         with atomic_path(self._table_record) as record, atomic_path(self.table) as table:
-            write_csv(table, [self.row(line) for line in lines])
-            record.write_text(json.dumps({TABLE: digest(table), "lines": lines}), encoding="utf-8")
+            write_csv(table, rows := [known.get(line.name) or self.row(line) for line in lines])
+            record.write_text(
+                json.dumps({TABLE: digest(table), "lines": lines, "rows": rows}), encoding="utf-8"
+            )
 
     def _record_path(self, name: str) -> Path:
         return self.private / f"{file_stem(name)}.json"

@@ -102,12 +102,13 @@ class Review:
                 else line
                 for line in results.lines()
             ]
+            others = {case: row for case, row in results.rows_in_table().items() if case != name}
             if corrected is None:
                 results.amend(replace(record, decision=decision))
             else:
                 results.commit(results.draft(replace(record, decision=decision), corrected, opened.scan))
             self.decisions[name] = decision
-            results.write_table(lines)
+            results.write_table(lines, others)
         return decision
 
     def _record(self, name: str) -> BatchRecord:

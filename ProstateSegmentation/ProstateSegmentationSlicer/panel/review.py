@@ -64,7 +64,7 @@ class ReviewSection(PanelSection):
         ui.reviewControls.visible = review is not None
         if review is None:
             return
-        counts = Counter(review.decisions.values())
+        counts = Counter[str](review.decisions.values())
         text = _("{done} of {all} decided: {accepted} accepted, {corrected} corrected, {rejected} rejected.")
         ui.reviewLabel.text = text.format(
             done=counts.total() - counts[""],
@@ -143,7 +143,7 @@ class ReviewSection(PanelSection):
         self.panel.jobs.start(_("Saving the decision"), save, saved, writes=True)
 
     def _next(self) -> str | None:
-        if name := self.review and self.review.next_case(self.name):
+        if name := self.review.next_case(self.name) if self.review else None:
             self._open(name)
         return name
 
