@@ -13,7 +13,7 @@ from slicer.i18n import tr as _
 from ProstateSegmentationLib import planning
 from ProstateSegmentationLib.arrays import Array, transform
 from ProstateSegmentationLib.doubts import Doubt
-from ProstateSegmentationLib.structures import URETHRA, Structure, term_of
+from ProstateSegmentationLib.structures import Structure, term_of
 
 from .attachment import scanValue, setScanValue
 from .case import SceneCase
@@ -24,6 +24,7 @@ from .points import placedPositions, setPositions
 
 PLAN_ROLE, POINTS_ROLE = "plan", "urethraPoints"
 MARGIN_ID, URETHRA_ID = "PTV", "Urethra"
+_POINT_COLOR = (1.0, 0.55, 0.1)  # the urethra's own blue is too like the centre's
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def urethraPoints(case: SceneCase) -> Node:
     if node := case.node(POINTS_ROLE):
         return node
     node = case.add(POINTS_ROLE, "vtkMRMLMarkupsFiducialNode", case.named(_("urethra points")), clicked=True)
-    node.GetDisplayNode().SetSelectedColor(np.divide(URETHRA.colour, 255))
+    node.GetDisplayNode().SetSelectedColor(_POINT_COLOR)
     node.GetDisplayNode().SetPointLabelsVisibility(False)
     node.GetDisplayNode().SetGlyphScale(2.2)
     return node

@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     result = segment(truth.scan)
     write_result(result, truth.scan, result_paths)
     write_labelled(truth, *scan_paths)
-    print_summary(result, truth.scan)
+    print_summary(result, truth.scan, args.words)
     true_ml = volume_ml(truth.mask, truth.scan.index_to_lps)
     print(f"Simulated truth: {true_ml:.1f} mL, Dice {dice(result.mask, truth.mask):.3f}")
     print(f"Wrote {', '.join(path.name for path in [*result_paths, *scan_paths])} to {args.output}")

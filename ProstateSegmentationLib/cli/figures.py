@@ -8,9 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..doubts import Refusal
+from ..doubts import Refusal, Words
 from .arguments import amount
-from .words import WORDS
 
 if TYPE_CHECKING:
     from ..result import Result
@@ -53,18 +52,18 @@ def finish(
     result = replace(result, psa_ng_ml=args.psa)
     notes = write_result(result, scans, args.output, label=args.label, patient=patient)
     if args.json:
-        print(json.dumps(measurements(result, scans[0], WORDS)))
+        print(json.dumps(measurements(result, scans[0], args.words)))
     else:
-        print_summary(result, scans[0])
+        print_summary(result, scans[0], args.words)
     for note in notes:
-        print(f"Note: {note.worded(WORDS)}", file=sys.stderr)
+        print(f"Note: {note.worded(args.words)}", file=sys.stderr)
 
 
-def print_summary(result: "Result", scan: "Scan") -> None:
+def print_summary(result: "Result", scan: "Scan", words: Words) -> None:
     """The figures on standard output, and the warnings on standard error."""
     from ..io.wording import summary
 
     for name, value in summary(result, scan):
         print(f"{name}: {value}")
     for doubt in result.doubts:
-        print(f"Warning: {doubt.worded(WORDS)}", file=sys.stderr)
+        print(f"Warning: {doubt.worded(words)}", file=sys.stderr)

@@ -31,14 +31,15 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    args = argparse.Namespace(words=WORDS)  # a command may set its own
     try:
-        args = _parser().parse_args(with_numbers_joined(sys.argv[1:] if argv is None else argv))
+        _parser().parse_args(with_numbers_joined(sys.argv[1:] if argv is None else argv), args)
         with quiet_libraries():
             status = args.run(args) or 0
             sys.stdout.flush()
             return status
     except Refusal as refusal:
-        print(refusal.doubt.worded(WORDS), file=sys.stderr)
+        print(refusal.doubt.worded(args.words), file=sys.stderr)
         return _REFUSED
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

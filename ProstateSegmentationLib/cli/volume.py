@@ -7,6 +7,7 @@ from ..doubts import Refusal
 from ..options import PLANES
 from .arguments import add_model, numbers
 from .figures import add_outputs, check_request, finish
+from .words import VOLUME_WORDS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--plane", choices=PLANES, help="the plane of the first picture (default: told from each picture)"
     )
     add_model(parser)
+    parser.set_defaults(words=VOLUME_WORDS)
 
 
 def run(args: argparse.Namespace) -> None:

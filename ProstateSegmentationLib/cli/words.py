@@ -14,3 +14,10 @@ WORDS: Words = {
     Remedy.MODEL: "give another --model",
     Remedy.PRESET: "leave out --preset",
 }
+# ``volume`` takes no points and no orientation.
+VOLUME_WORDS: Words = {
+    **WORDS,
+    Remedy.CLICK: "open the pictures in Slicer, and click the centre of the prostate",
+    Remedy.CHECK: "check the outlines in a report, and correct them in Slicer",
+    Remedy.ORIENTATION: "check the outlines in a report",
+}

@@ -42,6 +42,8 @@ FORMATS = {
     **dict.fromkeys((".pdf", "report.png", ".jpg"), Format.REPORT),
 }
 ENDINGS = {ending: form.value for ending, form in FORMATS.items()}
+# Those that a result of two views can take, since it lies on no scan's grid.
+OFF_GRID_ENDINGS = (".pdf", "report.png", ".jpg", ".json", ".csv", ".stl")
 _UNSUITED = {
     Format.SEGMENTATION: (("cine",), "A .seg.nrrd would take a cine's frames for slices"),
     Format.LABEL_PICTURE: (("volume", "cine"), "A PNG labelmap holds one plane, not a {}"),

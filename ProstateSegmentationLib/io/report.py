@@ -32,8 +32,8 @@ _CHART_HEIGHT = 190
 _SMALLEST_PICTURE = 260
 _STRIP_COUNT = 4
 _STRIP_SIDE = (_WIDTH + _GAP) // _STRIP_COUNT - _GAP
-_SERIES_HEIGHT, _FIGURES_HEIGHT = _STRIP_SIDE + 70, 400
-_FOOTER_Y = REPORT_PAGE[1] - _MARGIN - 40
+_SERIES_HEIGHT, _FIGURES_HEIGHT = _STRIP_SIDE + 70, 440
+_FOOTER_Y = REPORT_PAGE[1] - _MARGIN - 50
 _INDENT = 30
 _LONGEST_LABEL = 200
 _SYSTEM_FONTS = ("arial.ttf", "Arial.ttf", "DejaVuSans.ttf")  # of Windows, macOS and Linux
@@ -50,7 +50,8 @@ def write_report(result: Result, scans: Sequence[Scan], path: Path, label: str) 
         side = max(min(_WIDTH, room - _FIGURES_HEIGHT), _SMALLEST_PICTURE)
         cells = [(_MARGIN, y), (_MARGIN, y + side)]
     else:
-        side = max(min(_WIDTH - _GAP, room - _SERIES_HEIGHT - _GAP) // 2, _SMALLEST_PICTURE)
+        height = 2 * (room - _FIGURES_HEIGHT) if result.views else room - _SERIES_HEIGHT - _GAP
+        side = max(min(_WIDTH - _GAP, height) // 2, _SMALLEST_PICTURE)
         cells = [(_MARGIN + n % 2 * (side + _GAP), y + n // 2 * (side + _GAP)) for n in range(4)]
     shown = _pictures(result, scans, side)[: len(cells) - 1]
     for picture, cell in zip(shown, cells, strict=False):
@@ -74,7 +75,10 @@ def write_report(result: Result, scans: Sequence[Scan], path: Path, label: str) 
 
 def _pictures(result: Result, scans: Sequence[Scan], side: int) -> list[PlanePicture]:
     if result.views:
-        pairs = zip(result.views, _scans_of_views(result.views, scans), strict=True)
+        axial, sagittal = result.views
+        if axial.calipers_lps is not None:  # the height that counts is the sagittal picture's
+            axial = replace(axial, calipers_lps=axial.calipers_lps[:1])
+        pairs = zip((axial, sagittal), _scans_of_views(result.views, scans), strict=True)
         return [picture for view, scan in pairs for picture in _pictures(view, [scan], side)]
     scan = replace(scans[0], index_to_lps=result.index_to_lps)
     pictures = outlined_panels(
@@ -124,12 +128,12 @@ def _footer(draw: ImageDraw.ImageDraw, result: Result, spacings_mm: list[list[fl
             (_MARGIN + _WIDTH, y), "Figures in brackets are 90% ranges.", _FAINT, _font(20), anchor="ra"
         )
     sizes = " and ".join(" x ".join(f"{step:.3g}" for step in steps) for steps in spacings_mm)
-    y += 36
+    y += 32
     for line in (
         f'Pixel size {sizes} mm. Method {result.method}, preset {result.preset}, model "{result.model}".',
         f"{PROGRAM} {__version__}. Research software, not a medical device.",
     ):
-        y = _paragraph(draw, y, line, _FAINT, 20)
+        y = _paragraph(draw, y, line, _FAINT, 17)
 
 
 def _strip(page: Image.Image, y: int, result: Result, pictures: list[PlanePicture]) -> None:

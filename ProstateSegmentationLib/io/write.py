@@ -21,6 +21,7 @@ from .outputs import (
     ENDINGS,
     FORMATS,
     LABELMAP_ENDINGS,
+    OFF_GRID_ENDINGS,
     Format,
     check_formats,
     check_outputs,
@@ -41,7 +42,6 @@ __all__ = [
 
 _WITH_STRUCTURES = (Format.SEGMENTATION, Format.DICOM_SEG, Format.RTSTRUCT)
 _GLAND_ALONE = (Format.LABELMAP, Format.LABEL_PICTURE, Format.SURFACE)
-_OFF_GRID = (Format.SURFACE, Format.JSON, Format.CSV, Format.REPORT)
 
 
 class Patient(NamedTuple):
@@ -131,7 +131,7 @@ def _write_dicom(form: Format, result: Result, scan: Scan, patient: Patient, pat
 
 
 def _check_contents(result: Result, scan: Scan, forms: Mapping[Path, Format]) -> None:
-    if result.views and not set(forms.values()) <= set(_OFF_GRID):
+    if result.views and not set(map(output_ending, forms)) <= set(OFF_GRID_ENDINGS):
         cause = "A gland made from two pictures lies on no scan's grid, so it has no labelmap"
         raise Refusal("unsuited-format", cause, "write a .stl, .json, .csv or .pdf")
     check_formats(forms, scan)

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +11,8 @@ import pytest
 from PIL import Image
 
 import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.doubts import Remedy
+from ProstateSegmentationLib.pipeline import views
 from ProstateSegmentationLib.simulation import simulate_frame
 from Testing.io.samples import PATIENT, PIXEL_MM, SEED, image, saved_sample, volume
 
@@ -59,6 +63,15 @@ def test_bare_pictures_take_a_scale_each_and_the_user_may_say_their_planes(comma
     bare = figures_of(command("volume", "s.png", "a.png", *scales, "--plane", "sagittal", "--json"))
     assert [view["spacing_mm"][0] for view in bare["views"]] == [PIXEL_MM, FINER_MM]
     assert bare["volume_ml"] == pytest.approx(PATIENT["volume_ml"], rel=0.2)
+
+
+def test_a_warning_names_no_option_that_the_command_lacks(command, pictures, monkeypatch):
+    combine = psl.combine_views
+    doubts = tuple(
+        psl.Doubt("test", "A cause", remedy) for remedy in (Remedy.CHECK, Remedy.CLICK, Remedy.PLANE)
+    )
+    monkeypatch.setattr(views, "combine_views", lambda *both: replace(combine(*both), doubts=doubts))
+    assert re.findall(r"--\w+", command("volume", *pictures, "-o", "a.json").err) == ["--plane"]
 
 
 def test_one_file_is_a_split_screen(command):

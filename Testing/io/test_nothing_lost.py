@@ -3,6 +3,7 @@
 import shutil
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -79,6 +80,13 @@ def test_a_result_or_an_empty_file_is_replaced_and_other_bytes_are_not(tmp_path,
     with pytest.raises(Refusal, match="not an earlier result"):
         write_result(result, scan, path)
     assert path.read_text() == "Notes, on\nanother matter"
+
+
+@pytest.mark.parametrize("ending", [".seg.nrrd", ".nrrd", ".nii.gz", ".stl", ".json", ".csv", ".dcm", ".pdf"])
+def test_a_result_of_release_0_1_is_replaced(tmp_path, ending):
+    earlier = Path(__file__).with_name("results_0.1") / f"gland{ending}"
+    write_result(*case(ending), path := shutil.copyfile(earlier, tmp_path / earlier.name))
+    assert path.read_bytes() != earlier.read_bytes()
 
 
 OTHERS = {

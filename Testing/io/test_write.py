@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.util import find_spec
 
 import nibabel
 import nrrd
@@ -117,6 +118,7 @@ print(json.dumps({
 """
 
 
+@pytest.mark.skipif(not find_spec("slicer"), reason="slicer-core is not installed")
 def test_slicer_reads_the_segmentation_and_the_surface_into_one_place(tmp_path, scan, result):
     paths = [tmp_path / "a.seg.nrrd", tmp_path / "a.stl"]
     overlapping = np.roll(result.mask, 5, axis=1)
