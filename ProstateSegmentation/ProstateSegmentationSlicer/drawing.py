@@ -24,7 +24,7 @@ from .points import setPositions
 _CONTOUR_POINTS = 48  # about 3 mm apart on a spline; more would slow every view while tracking
 _CALIPER_COLOR = (1.0, 0.9, 0.35)
 _UNSURE_COLOR = (0.85, 0.3, 1.0)
-_RING_COLOR = (1.0, 1.0, 1.0)
+_RING_COLOR = (0.0, 0.8, 1.0)
 _RING_MM = 5.0
 _UNSURE_LIFT_MM = 0.15  # above the surface, which would otherwise shine through
 

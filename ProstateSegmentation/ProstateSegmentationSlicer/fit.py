@@ -131,4 +131,6 @@ class Correction:
         return [] if now and now.fingerprint == self._before else edits.makeRoom(self.case, self.image)
 
     def show(self, result: psl.Result) -> outputs.Outputs:
-        return outputs.show(self.case, result, self.image, self._given, self._asked)
+        if self._asked:  # a method that was chosen since has had no part in it
+            self.case.chosen = self._asked[0]
+        return outputs.show(self.case, result, self.image, self._given, self.case.request)

@@ -130,6 +130,16 @@ def test_points_act_on_a_painted_outline_and_lose_none_of_it(host, user, segment
     assert user.panel.measured.edited
 
 
+def test_points_still_act_on_a_painted_outline_after_a_choice_that_it_did_not_follow(user, segmented):
+    scenes.erase_a_side(user.node("segmentation"), segmented)
+    user.pick("methodBox", 1)
+    assert "not fitted again" in user.reads("noticeLabel")
+    size = user.size
+    user.press("boundaryButton")
+    user.click(point_on_the_left(user))
+    assert user.size > size and user.ui.methodBox.currentIndex == 0
+
+
 def test_dragging_on_a_painted_outline_starts_from_it_each_time(user, segmented):
     edited = scenes.erase_a_side(user.node("segmentation"), segmented)
     user.settle()

@@ -127,8 +127,8 @@ class GlandSection(PanelSection):
         """Boundary points act on the outline as it now is. Only a new centre or choice asks for a new fit."""
         recorded, edited = recordedPoints(self.case), edits.isEdited(self.case.node("segmentation"))
         current = Current.of(self.case, hurried=True) if edited else None
-        sameRequest = current and current.record.asked in (None, self.case.request)
-        given = current.given() if current and sameRequest and points.sameCenter(recorded) else None
+        onlyBoundary = points.sameCenter(recorded) and not points.sameAs(recorded)
+        given = current.given() if current and onlyBoundary else None
         if not (current and given and given.labelmap.mask.size):
             self.refit()
             return

@@ -19,6 +19,8 @@ from ..attachment import labelOf, psaOf
 from .section import PanelSection, remember, setting
 from .words import Notice, noticeOf, typedNumber
 
+_OF_TWO_PICTURES = (".pdf", ".json", ".csv", ".stl")  # their gland lies on no scan's grid
+
 
 class ResultSection(PanelSection):
     def setup(self) -> None:
@@ -87,6 +89,8 @@ class ResultSection(PanelSection):
         """Ask for a file with one of these endings. The result is taken first, since a stream goes on."""
         pictures = self.panel.pictures
         write = pictures.writer() if pictures.gland else saving.writer(self.case)
+        if pictures.gland:
+            endings = [ending for ending in _OF_TWO_PICTURES if ending in endings]
         if not (path := self._askForPath(endings)):
             return
 
