@@ -11,7 +11,7 @@ from ..api import segment
 from ..cases import Progress
 from ..doubts import Doubt, Refusal, Remedy
 from ..io.model_file import BUNDLED_FOLDER
-from ..io.outputs import output_ending
+from ..io.outputs import check_formats, output_ending
 from ..options import METHODS, check_choices
 from ..pipeline.request import method_of
 from .case import Listing, digest, folded
@@ -20,7 +20,7 @@ from .read import list_cases
 from .record import BatchRecord, file_stem
 from .results import TABLE, Line, Results
 
-_OF_OPTIONS = (Remedy.MODEL, Remedy.PRESET, Remedy.METHOD_2D)
+_OF_OPTIONS = {Remedy.MODEL, Remedy.PRESET, Remedy.METHOD_2D, "unsuited-format"}
 _DIED = Doubt("crashed", "It crashed its worker process, perhaps for lack of memory", "try this scan alone")
 
 
@@ -167,6 +167,7 @@ def _run(job: _Job) -> _Done:
         if old and _holds(old, job):
             return _Done()
         scan = listing.read_scan()
+        check_formats([f"case{ending}" for ending in job.endings], scan)
         inputs = {str(path): digest(path) for path in (*scan.sources, *_as_folder(listing))}
         record = BatchRecord(listing, job.recipe, job.endings, inputs)
         if old and old.decision and results.holds(old) and old.scan_digests == record.scan_digests:
@@ -177,7 +178,10 @@ def _run(job: _Job) -> _Done:
         fitted = True
         return _Done(results.draft(record, result, scan))
     except Refusal as refusal:
-        return _Done(failure=refusal.doubt, of_options=fitted or refusal.remedy in _OF_OPTIONS)
+        return _Done(
+            failure=refusal.doubt,
+            of_options=fitted or bool({refusal.doubt.code, refusal.doubt.remedy} & _OF_OPTIONS),
+        )
     except Exception as error:  # a fault of ours on one odd scan must not cost the others
         cause = f"It met an unexpected {type(error).__name__} ({error})"
         return _Done(failure=Doubt("unexpected", cause, "please report this"))

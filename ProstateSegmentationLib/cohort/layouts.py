@@ -15,7 +15,7 @@ _SUBFOLDERS = {"images": ("labels", "masks"), "imagestr": ("labelstr",), "us_ima
 _SPLITS = ("train", "val", "test")  # as µ-RegPro is published
 _LABEL_ENDINGS = (*SCAN_ENDINGS, ".stl")
 _OTHER_ENDINGS = (".raw", ".zraw", ".raw.gz", ".txt", ".csv", ".json", ".md", ".db", ".ini", ".xml", ".html",
-                  ".npz", ".xlsx", ".pdf", ".zip", ".py", ".log")  # fmt: skip
+                  ".npz", ".xlsx", ".pdf", ".zip", ".py", ".log", ".img", ".img.gz")  # fmt: skip
 _OUR_OUTPUT = (".batch", "report.html")  # what marks a folder that batch or evaluate wrote
 _IMAGE_ROLE = r"[-_ .](0000|us_images?|images?|img)$"
 _LABEL_ROLE = r"[-_ .](us_labels?|labels?|mask|gt|seg|segmentation)$"

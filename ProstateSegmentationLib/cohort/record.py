@@ -98,7 +98,8 @@ def read_record(path: Path, folder: Path) -> BatchRecord | None:
     try:
         stored = json.loads(path.read_text(encoding="utf-8"))
         stored = stored if "listing" in stored else _from_first_release(stored)
-        places = [Path(os.path.normpath(folder / place)) for place in stored.pop("places")]
+        first, *moved = stored.pop("places")
+        places = [Path(first), *(Path(os.path.normpath(folder / place)) for place in moved)]
         image = next(filter(os.path.exists, places), places[0])
         listing: dict[str, Any] = {
             key: tuple(each) if isinstance(each, list) else each for key, each in stored["listing"].items()

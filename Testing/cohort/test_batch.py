@@ -161,7 +161,14 @@ def test_the_cases_own_folders_are_never_written_to(table, part):
 
 @pytest.mark.parametrize(
     "options",
-    ["--format docx", "--model absent.npz", "--stack", "--orientation LPX", "--spacing 0 1", "--format stl"],
+    [
+        "--format docx",
+        "--model absent.npz",
+        "--stack",
+        "--orientation LPX",
+        "--spacing 0 1",
+        "--format rtstruct.dcm",
+    ],
 )
 def test_a_mistake_in_the_options_costs_no_earlier_result(table, out, options, capsys):
     run(table, out)
@@ -229,6 +236,12 @@ def test_a_cohort_that_has_moved_keeps_its_names(table, out, tmp_path):
     shutil.move(tmp_path / "images", tmp_path / "moved")
     assert not any(each.failed for each in run(tmp_path / "moved", out))
     assert not (out / "replaced").exists()
+
+
+def test_a_path_that_leads_up_and_down_again_resumes(table, out):
+    roundabout = table.parent / "images" / ".." / table.name
+    run(roundabout, out)
+    assert resumed(roundabout, out) == [True] * 3
 
 
 def test_a_folder_takes_one_batch_at_a_time(table, out):

@@ -36,6 +36,7 @@ def test_each_layout_pairs_its_images_and_labels(tmp_path, layout):
         "._a.nrrd",
         "notes.txt",
         "a.1.raw",
+        "a.1.img",
         "site.npz",
         "scores/report.html",
     ):
