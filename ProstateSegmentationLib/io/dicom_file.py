@@ -13,12 +13,10 @@ from ..arrays import Array
 from ..doubts import Doubt, Refusal
 from .dicom_folder import NOT_SCANS, OTHER_MODALITIES, incompleteness, one_series
 from .dicom_geometry import frame_count, frame_value, placed
-from .dicom_header import is_dicom_file, lacks_its_image, read_dataset, read_header, sop_class
+from .dicom_header import lacks_its_image, read_dataset, read_header, sop_class
 from .dicom_vendors import screenshot_note
 from .itk_file import quiet_itk
 from .raster import Raster, check_size, corrupt, outline_refusal
-
-__all__ = ["is_dicom_file", "read_dicom", "read_header"]
 
 
 def read_dicom(path: Path, series_uid: str | None = None) -> Raster:

@@ -15,7 +15,7 @@ from .raster import corrupt
 OTHER_MODALITIES = ("CT", "MR", "PT", "NM", "CR", "DX", "MG", "XA")
 NOT_SCANS = ("SEG", "RTDOSE", "RTIMAGE")  # they have pixels, and planning systems export them beside a series
 _COUNTS = ("NumberOfSeriesRelatedInstances", "ImagesInAcquisition", "NumberOfSlices")
-_PLACES = ("ImagePositionPatient", "SliceLocation", "SpacingBetweenSlices")
+_PLACES = ("ImagePositionPatient", "SliceLocation", "SpacingBetweenSlices", "SliceThickness")
 _DEEPEST = 8  # as DICOM allows on a disc
 _Headers = dict[Path, Dataset]
 
@@ -143,6 +143,11 @@ def slices_with(file: Path) -> int:
         return 0
     try:
         headers = list(one_series(file.parent, header.get("SeriesInstanceUID")).values())
-        return len(headers) if len(headers) > 2 and placed(headers)[0].kind == "volume" else 0
     except Refusal:
         return 0
+    try:
+        kind = placed(headers)[0].kind
+    except Refusal as refusal:
+        kind = "volume" if refusal.doubt.code == "missing-slices" else "cine"
+    sliced = kind == "volume" or (kind is None and bool(header.get("SliceThickness")))
+    return len(headers) if sliced and len(headers) > 2 else 0

@@ -162,7 +162,7 @@ def _two_placements(raster: Raster, sform: Array, axes: Array) -> tuple[Doubt, .
     misses = [turn(used, form) + abs(used[:, -1] - form[:, -1]).max() for form in (qform, sform)]
     cause = (
         "The NIfTI header's qform and sform place the image differently, and the "
-        f"{'qform' if misses[0] < misses[1] else 'sform'} was used, as Slicer does"
+        f"{'qform' if misses[0] < misses[1] else 'sform'} was used"
     )
     return (Doubt("two-placements", cause, "in another program, check that the outline lies on the gland"),)
 

@@ -99,7 +99,8 @@ def _read(path: Path, series_uid: str | None) -> Raster:
 
         if ITK_FORMATS.get(ending) == NIFTI or ending.startswith(".hdr") or pair_of(path):
             return read_nifti(path)
-    from .dicom_file import is_dicom_file, read_dicom  # DICOM files have any ending, or none
+    from .dicom_file import read_dicom
+    from .dicom_header import is_dicom_file  # DICOM files have any ending, or none
 
     if path.is_dir() or ending == ".dcm" or is_dicom_file(path):
         return read_dicom(path, series_uid)

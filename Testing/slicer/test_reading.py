@@ -106,10 +106,17 @@ def test_one_slice_that_the_user_chose_is_measured_and_its_series_offered(user, 
     assert user.size > 500 and user.ui.remedyButton.text == "Load the whole series"
 
 
-def test_stills_of_one_series_are_no_slices(user, tmp_path):
-    files = series(tmp_path, [dicom.dataset(plane, PixelSpacing=[0.8, 0.8]) for plane in stepper()[0]])
+@pytest.mark.parametrize(("thickness_mm", "expected"), [(None, []), (4, ["one-of-series"])])
+def test_stills_of_one_series_are_slices_only_if_they_say_so(user, tmp_path, thickness_mm, expected):
+    files = series(
+        tmp_path,
+        [
+            dicom.dataset(plane, PixelSpacing=[0.8, 0.8], SliceThickness=thickness_mm)
+            for plane in stepper()[0]
+        ],
+    )
     user.press("loadButton", files[0])
-    assert codes(user.volume) == []
+    assert codes(user.volume) == expected
 
 
 @pytest.mark.parametrize(
