@@ -4,11 +4,13 @@ Each imports only the part of the pipeline that it runs, which is most of a comm
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from .arrays import Array, Point
 from .card import Model
 from .doubts import Refusal, Remedy
+from .io.model_file import running
 from .pipeline.request import checked_request, method_of
 from .pipeline.screen import ScreenView
 from .result import Result
@@ -66,12 +68,13 @@ def segment(
     elif method == "deformable" or (stack and not request.searches_alone):
         from .pipeline.volume import segment_volume
 
-        return view.on_screen(segment_volume(request, stack))
+        run = partial(segment_volume, stack=stack)
     elif stack:
         from .pipeline.stack import searched_stack as run
     else:
         from .pipeline.stack import segment_slice as run
-    return view.on_screen(run(request))
+    with running(model):
+        return view.on_screen(run(request))
 
 
 def track(
@@ -95,7 +98,8 @@ def track(
 
     view = ScreenView.clicked(scan, center_lps)
     request = checked_request(view.scan, center_lps, None, "aam", model, preset, frame, plane)
-    return list(map(view.on_screen, (track_slices if scan.kind == "volume" else track_frames)(request)))
+    with running(model):
+        return list(map(view.on_screen, (track_slices if scan.kind == "volume" else track_frames)(request)))
 
 
 def from_outline(scan: Scan, mask: Array, *, boundary_lps: Sequence[Point] | Array | None = None) -> Result:
@@ -118,5 +122,6 @@ def segment_split_screen(scan: Scan, *, model: str | Path | Model | None = None)
     """
     from .pipeline.split_screen import split_screen
 
-    (_, axial), (_, sagittal) = split_screen(scan, model)
+    with running(model):
+        (_, axial), (_, sagittal) = split_screen(scan, model)
     return axial, sagittal

@@ -100,7 +100,8 @@ def working_frame(
     spacing = np.linalg.norm(index_to_mm[:-1, :-1], axis=0)
     size = np.array(pixels.shape[::-1])
     stride = step_mm / spacing
-    count = np.floor((size - 1) / stride + 1e-3).astype(int) + 1
+    span = size - np.minimum(stride, 1)  # a thick slice shows the tissue to half a step on either side
+    count = np.floor(span / stride + 1e-3).astype(int) + 1
     positions = [
         (n - 1) / 2 + (np.arange(c) - (c - 1) / 2) * s for n, c, s in zip(size, count, stride, strict=True)
     ]
@@ -114,6 +115,19 @@ def working_frame(
     image = _filtered(crop, [weights for _, weights in filters])
     new_to_old = homogeneous(np.diag(stride), [p[0] for p in positions])
     return Frame(_levels(image, step_mm), np.linalg.inv(index_to_mm @ new_to_old))
+
+
+def without_padding(pixels: Array) -> tuple[slice, ...]:
+    """The window that is left when blank slices are taken off both ends of each axis."""
+    box = []
+    for axis, size in enumerate(pixels.shape):
+        slices = np.moveaxis(pixels, axis, 0)[:, ::2, ::2]
+        first, last = (
+            next((n for n in order if slices[n].min() < slices[n].max()), order[0])
+            for order in (range(size), range(size)[::-1])
+        )
+        box.append(slice(first, last + 1))
+    return tuple(box)
 
 
 def _tent_filter(positions: Array, stride: float, size: int) -> tuple[slice, Array]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..frame import Frame, working_frame
+from ..arrays import Array, homogeneous
+from ..frame import Frame, without_padding, working_frame
 from ..scan import Scan
 from ..shape.star import Star
 from .solver import Evidence, ShapePrior
@@ -38,7 +38,9 @@ class Fitted(NamedTuple):
 
 def volume_frame(scan: Scan, center_lps: Array | None, reach_mm: float = _REACH_MM) -> Frame:
     """The working frame round a centre, or of the whole scan, addressed in the file's LPS."""
-    return working_frame(scan.pixels, scan.index_to_lps, STEP_MM, center_lps, reach_mm)
+    box = without_padding(scan.pixels)
+    to_lps = scan.index_to_lps @ homogeneous(np.eye(3), [side.start for side in box[::-1]])
+    return working_frame(scan.pixels[box], to_lps, STEP_MM, center_lps, reach_mm)
 
 
 def fit(frame: Frame, center: Array, prior: ShapePrior, stages: Sequence[Stage]) -> Fitted:

@@ -14,6 +14,7 @@ from .. import doubts
 from ..arrays import Point
 from ..card import Model
 from ..doubts import Doubt, Refusal
+from ..io.model_file import running
 from ..options import check_choices
 from ..result import Result
 from ..scan import Scan
@@ -129,4 +130,7 @@ class Follower:
             fitter = Fitter.of(request)
             self._started = request, fitter, Tracker(fitter, request.center_lps)
         request, fitter, tracker = self._started
-        return view.on_screen(frame_result(request, fitter, Planes.of(view.scan), 0, tracker.step(view.scan)))
+        with running(request.model):
+            return view.on_screen(
+                frame_result(request, fitter, Planes.of(view.scan), 0, tracker.step(view.scan))
+            )

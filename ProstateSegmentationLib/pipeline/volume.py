@@ -13,6 +13,7 @@ from ..deformable import trust
 from ..deformable.fit import fit
 from ..deformable.model import DeformableModel
 from ..doubts import Doubt, Refusal, Remedy
+from ..frame import without_padding
 from ..result import Result, Surface
 from ..scan import Scan
 from ..shape.raster import rasterize
@@ -128,11 +129,12 @@ def _result(request: Request, gland: VolumeFit, preset: str, models: str, stack:
 def solid_on_grid(
     scan: Scan, center_lps: Array, vertices_lps: Array, triangles: Array, to_patient: Array
 ) -> tuple[Array, Surface]:
-    """Mask and surface. Vertices are drawn back along their rays into the scan, so that the two agree."""
+    """Mask and surface. Vertices are drawn back along their rays to where there is an image."""
     center = scan.ijk(center_lps)
     rays = scan.ijk(vertices_lps) - center
-    center = np.clip(center, 0, scan.size - 1)
-    room = np.where(rays > 0, scan.size - 0.5 - center, center + 0.5)
+    first, last = np.array([(side.start, side.stop - 1) for side in without_padding(scan.pixels)[::-1]]).T
+    center = np.clip(center, first, last)
+    room = np.where(rays > 0, last - center, center - first) + 0.5
     indices = center + rays / np.maximum((abs(rays) / room).max(axis=1, keepdims=True), 1)
     triangles = triangles[:, :: int(np.sign(np.linalg.det(to_patient)))].copy()
     return rasterize(indices, triangles, scan.pixels.shape), Surface(scan.lps(indices), triangles)

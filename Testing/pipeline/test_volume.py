@@ -100,3 +100,11 @@ def test_the_check_for_crossings_finds_one():
 def test_a_slab_too_thin_for_a_gland_is_refused(patient):
     with pytest.raises(psl.Refusal, match="too thin"):
         psl.segment(replace(patient().scan, pixels=patient().scan.pixels[30:38]))
+
+
+def test_blank_slices_change_nothing_and_hold_no_gland(patient):
+    scan = patient(geometry="stepper", spacing_mm=(0.7, 0.7, 5)).scan
+    used = np.flatnonzero(psl.segment(scan).mask.any(axis=(1, 2)))
+    short = replace(scan, pixels=scan.pixels[used[2] : used[-2]])
+    padded = replace(scan, pixels=np.pad(short.pixels, [(3, 4), (0, 0), (0, 0)]))
+    assert np.array_equal(psl.segment(padded).mask, np.pad(psl.segment(short).mask, [(3, 4), (0, 0), (0, 0)]))
