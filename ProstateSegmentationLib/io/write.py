@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Array
 from ..cases import LabelledScan
 from ..doubts import Doubt, Refusal
 from ..result import Result
@@ -18,7 +19,6 @@ from . import label_file, measurements, stl_file
 from .atomic import flush, scratch_folder, writing
 from .earlier import check_companion, check_replaceable
 from .outputs import (
-    ENDINGS,
     FORMATS,
     LABELMAP_ENDINGS,
     OFF_GRID_ENDINGS,
@@ -29,16 +29,6 @@ from .outputs import (
     output_ending,
     structures_of,
 )
-
-__all__ = [
-    "ENDINGS",
-    "Patient",
-    "check_formats",
-    "check_outputs",
-    "output_ending",
-    "write_labelled",
-    "write_result",
-]
 
 _WITH_STRUCTURES = (Format.SEGMENTATION, Format.DICOM_SEG, Format.RTSTRUCT)
 _GLAND_ALONE = (Format.LABELMAP, Format.LABEL_PICTURE, Format.SURFACE)
@@ -108,8 +98,15 @@ def write_result(
 
 def write_labelled(labelled: LabelledScan, image_path: str | Path, label_path: str | Path) -> None:
     """Write a scan and its gland as NRRD, NIfTI or MetaImage."""
-    scan = labelled.scan
-    arrays = {Path(image_path): scan.pixels, Path(label_path): labelled.mask}
+    _write_images(labelled.scan, {Path(image_path): labelled.scan.pixels, Path(label_path): labelled.mask})
+
+
+def write_scan(scan: Scan, path: Path) -> None:
+    """The same for a scan alone."""
+    _write_images(scan, {path: scan.pixels})
+
+
+def _write_images(scan: Scan, arrays: Mapping[Path, Array]) -> None:
     for path in arrays:
         output_ending(path, LABELMAP_ENDINGS)
     check_outputs(arrays, scan.sources)

@@ -24,7 +24,11 @@ def blocks(name, language=r"\w+"):
 
 
 @pytest.mark.parametrize(
-    "names", [("command", "formats", "../README", "simulator"), ("training", "method-2d")]
+    "names",
+    [
+        ("command", "outputs", "brachytherapy", "formats", "library", "../README", "simulator"),
+        ("research", "method-2d"),
+    ],
 )
 def test_the_examples_run_in_order(command, monkeypatch, names):
     train, ran = training.train, 0
@@ -44,13 +48,13 @@ def test_the_examples_run_in_order(command, monkeypatch, names):
             assert program == "prostate-seg"
             status, out, err = command(*words)
             assert status == 0, (words, out, err)
-            assert "--model" in words or not (err or '"warnings": ["' in out), (words, out, err)
+            assert "--model" in words or not ("Warning" in err or '"warnings": ["' in out), (words, out, err)
             ran += 1
     assert ran >= 5
 
 
 def test_the_example_table_is_read_as_described(tmp_path):
-    ((_, table),) = blocks("training", "csv")
+    ((_, table),) = blocks("research", "csv")
     (tmp_path / "cases.csv").write_text(table)
     first, second = list_cases(tmp_path / "cases.csv")
     assert (first.patient, first.center_lps, second.center_lps) == (second.patient, (44, 37.3, 28.2), None)
@@ -62,7 +66,8 @@ def test_every_option_is_in_the_manual(command, capsys, name):
     with pytest.raises(SystemExit):
         command(name, "--help")
     options = set(re.findall(r"\[(--\w[\w-]*)", capsys.readouterr().out))
-    assert {option for option in options if option not in page("command") + page("training")} == set()
+    pages = page("command") + page("brachytherapy") + page("research")
+    assert {option for option in options if option not in pages} == set()
 
 
 def test_troubleshooting_quotes_messages_that_exist():

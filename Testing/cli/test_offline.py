@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from PIL import Image
 
 from ProstateSegmentationLib.evaluation.metrics import dice
-from ProstateSegmentationLib.io.write import ENDINGS
+from ProstateSegmentationLib.io.outputs import ENDINGS
 from Testing.cli.processes import run_python
 from Testing.io import dicom_samples as dicom
 from Testing.io.samples import PIXEL_MM, cine, image, volume

@@ -11,7 +11,8 @@ from PIL import Image
 
 from ProstateSegmentationLib import Refusal, scan_from_array
 from ProstateSegmentationLib.cases import LabelledScan
-from ProstateSegmentationLib.io.write import ENDINGS, write_labelled, write_result
+from ProstateSegmentationLib.io.outputs import ENDINGS
+from ProstateSegmentationLib.io.write import write_labelled, write_result
 from ProstateSegmentationLib.structures import Structure
 from Testing.io import dicom_samples as dicom
 from Testing.io.samples import drawn, saved
