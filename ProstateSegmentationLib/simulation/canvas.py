@@ -23,6 +23,7 @@ class Setting:
     water_filled: bool  # a side-looking probe sits in gel or water; round an end-fire tip the wall folds in
     implants: bool  # brachytherapy needles and seeds
     misleading: bool  # whether false edges may outshine the true one
+    generous: bool  # whether the label lies outside the edge that shows
 
 
 class Canvas:
@@ -44,6 +45,8 @@ class Canvas:
         fading = np.minimum(self.left**2 + np.minimum(self.up, 0) ** 2, 1)
         behind = inside(self.front + 0.3, 0.3) * (1 - fading) * (1 + 4 * np.clip(self.up, 0, 0.6))
         self.distance += self.hard(-0.4, 0.7) + self.hard(0, 2) * fading - self.hard(0, 1) * behind
+        if not setting.generous:  # outlines of end-fire frames are drawn on the edge
+            self.distance -= 1 + setting.misleading * fading
         self.distance += self.hard(0, 0.6) * waves(self.rng, points, 45, 4)
         self.outside = inside(-self.distance, 0.5)
         self.patches = waves(self.rng, points, 32)

@@ -128,6 +128,7 @@ def _echoes(gland: Gland, probe: Probe, scanner: Scanner, axes: list[Array]) -> 
         implants=uniform() < {"stepper": 0.3, "side-fire": 0.08}.get(scanner.geometry, 0)
         and not scanner.clear,
         misleading=not scanner.clear,
+        generous=scanner.geometry != "end-fire" or scanner.plane is None,
     )
     beams = np.stack(np.meshgrid(axes[0], axes[1], indexing="ij")).reshape(2, -1, 1)
     distance, step_mm = axes[2], float(_BEAM_STEP_MM[2])
