@@ -5,6 +5,7 @@ They have a segmentation node of their own, so that painting the gland or a rect
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -142,7 +143,8 @@ def _keepEdits(node: Node, segmentId: str, asMade: int | None) -> list[Doubt]:
     if labelmap is None or labelmap.fingerprint == asMade or not labelmap.mask.size:
         return []
     name = _("{name} (edited)").format(name=segmentId)
-    keptId = node.GetSegmentation().GenerateUniqueSegmentName(name)
+    names = chain([name], (f"{name} {number}" for number in count(2)))
+    keptId = next(each for each in names if not node.GetSegmentation().GetSegment(each))
     writeLabelmap(node, labelmap, keptId, term_of(segmentId))
     return [Doubt("kept", _('Your edited version is kept, and saved, as "{name}"').format(name=keptId))]
 

@@ -16,7 +16,7 @@ from ..result import Result
 from ..scan import Scan
 from .dicom_geometry import frame_count, frame_value, placed
 from .dicom_header import is_dicom_file, read_header
-from .dicom_objects import decimals, item, new_instance, orientation, save
+from .dicom_objects import decimals, grey_pixels, item, new_instance, orientation, save
 
 _NEEDED = ("SOPClassUID", "SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")
 _CENTIMETRES, _PLANE, _TISSUE = 3, 1, 1  # an ultrasound region's codes
@@ -212,12 +212,5 @@ def _slice_header(study: Dataset, images: Images, shape: tuple[int, ...]) -> Dat
         PixelSpacing=decimals([down_mm, across_mm]),
         SliceThickness=decimals([gap_mm]),
         SequenceOfUltrasoundRegions=[region],
-        SamplesPerPixel=1,
-        PhotometricInterpretation="MONOCHROME2",
-        Rows=rows,
-        Columns=columns,
-        BitsAllocated=8,
-        BitsStored=8,
-        HighBit=7,
-        PixelRepresentation=0,
+        **grey_pixels(shape, 8),
     )

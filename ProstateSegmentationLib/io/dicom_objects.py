@@ -64,6 +64,13 @@ def new_instance(study: Dataset, sop_class: str, **attributes: Any) -> Dataset:
     )
 
 
+def grey_pixels(shape: tuple[int, ...], bits: int) -> dict[str, Any]:
+    """The attributes that describe unsigned pixels in frames of that (rows, columns) shape."""
+    depth = {"BitsAllocated": bits, "BitsStored": bits, "HighBit": bits - 1, "PixelRepresentation": 0}
+    grey = {"SamplesPerPixel": 1, "PhotometricInterpretation": "MONOCHROME2"}
+    return {"Rows": shape[0], "Columns": shape[1], **grey, **depth}
+
+
 def now(prefix: str) -> dict[str, str]:
     """The attributes such as ContentDate and ContentTime."""
     moment = datetime.now()

@@ -11,7 +11,7 @@ from .. import __version__
 from ..result import Result
 from ..structures import Code, Colour, Structure
 from .dicom_images import Images
-from .dicom_objects import coded, decimals, item, new_instance, now, orientation, save
+from .dicom_objects import coded, decimals, grey_pixels, item, new_instance, now, orientation, save
 from .earlier import PROGRAM
 from .outputs import structures_of
 
@@ -59,15 +59,8 @@ def write_dicom_seg(result: Result, images: Images, path: Path) -> None:
         ],
         PerFrameFunctionalGroupsSequence=[_frame(n + 1, k, images) for n, k in frames],
         NumberOfFrames=len(frames),
-        Rows=masks[0].shape[1],
-        Columns=masks[0].shape[2],
-        SamplesPerPixel=1,
-        PhotometricInterpretation="MONOCHROME2",
-        BitsAllocated=1,
-        BitsStored=1,
-        HighBit=0,
-        PixelRepresentation=0,
         LossyImageCompression="01" if source.get("LossyImageCompression") == "01" else "00",
+        **grey_pixels(masks[0].shape[1:], 1),
         **now("Content"),
         **_dimensions(),
     )
