@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pydicom
 from pydicom import Dataset
 from pydicom.dataelem import RawDataElement
 
@@ -14,7 +13,7 @@ from ..arrays import Array, transform
 from ..doubts import Refusal, Remedy
 from ..scan import Scan
 from ..shape.raster import filled, segments_of
-from .dicom_header import is_dicom_file
+from .dicom_header import read_dataset, read_header
 from .gland_names import PROSTATE_CODES, is_gland_name, is_other_name, plain_name
 
 _CLOSED = ("CLOSED_PLANAR", "CLOSEDPLANAR_XOR")
@@ -31,31 +30,26 @@ class _Contour(NamedTuple):
 
 def identifiers(path: Path) -> Dataset:
     """What a file says that it is and belongs to. Empty if it is not DICOM, or cannot be read."""
-    names = ["SOPInstanceUID", "Modality", "PatientID", "SeriesInstanceUID", "SeriesNumber",
-             "FrameOfReferenceUID", "Rows"]  # fmt: skip
+    names = ("SOPInstanceUID", "Modality", "PatientID", "SeriesInstanceUID", "FrameOfReferenceUID", "Rows")
     try:
-        if not is_dicom_file(path):
-            return Dataset()
-        header = pydicom.dcmread(path, stop_before_pixels=True, force=True, specific_tags=[*names])
-        header.decode()
+        header = read_header(path)
+        return Dataset({header[name].tag: header[name] for name in names if name in header})
     except Exception:  # pydicom meets damage with errors of every type; the file's own reader reports it
         return Dataset()
-    return header
 
 
 def read_structure_set(path: Path) -> Dataset:
-    """The whole file, or a refusal. pydicom would read a truncated one as a shorter gland."""
+    """The whole file, or a refusal. pydicom itself reads a truncated one as far as it goes."""
     try:
-        dataset = pydicom.dcmread(path, force=True)
+        dataset = read_dataset(path)
         last = dataset.get_item(max(dataset.keys()))
         if isinstance(last, RawDataElement) and len(last.value or b"") < last.length != _UNDEFINED_LENGTH:
             raise EOFError
-        if not dataset.StructureSetROISequence:
-            raise Refusal("no-contours", f"The structure set {path.name} is empty", "draw the gland")
-    except Refusal:
-        raise
+        references(dataset)  # pydicom parses a sequence only when it is first asked for
     except Exception as error:
         raise _damaged(path) from error
+    if not dataset.StructureSetROISequence:
+        raise Refusal("no-contours", f"The structure set {path.name} is empty", "draw the gland")
     return dataset
 
 

@@ -191,7 +191,7 @@ def test_a_cut_file_is_never_read_as_a_shorter_gland(study, undefined):
     path = study.save(dataset)
     whole = path.read_bytes()
     last_contour = whole.rindex(b"\xfe\xff\x00\xe0")
-    for length in (len(whole) // 2, last_contour, last_contour + 300):
+    for length in (len(whole) // 2, last_contour, last_contour + 2, last_contour + 300):
         path.write_bytes(whole[:length])
         with pytest.raises(Refusal, match="truncated"):
             study.read(path)
