@@ -223,8 +223,12 @@ def _compareScale(case: SceneCase, reading: Reading) -> None:
     volume, count = case.volume, 2 if scans.isFlat(case.volume) else 3
     shown, true = np.array(volume.GetSpacing()[:count]), reading.scan.spacing_mm[:count]
     naive = reading.naiveSteps[:count]
-    # Slicer's DICOM module leaves a frame that it cannot calibrate at 1 mm.
-    asLoaded = (naive and np.allclose(shown[: len(naive)], naive, rtol=1e-4)) or np.allclose(shown, 1)
+    # Slicer's DICOM module leaves a frame that it cannot calibrate at 1 mm. To a sequence it may give the
+    # pixel size of another picture of the series.
+    guessed = np.allclose(shown, 1) or (
+        volume.GetAttribute("DICOM.instanceUIDs") and scans.frameCount(volume)
+    )
+    asLoaded = guessed or (naive and np.allclose(shown[: len(naive)], naive, rtol=1e-4))
     sizes = {"scene": _steps(shown), "file": _steps(true)}
     if Placement.of(volume).scales:  # a calibration, as live set-ups have
         scans.setScaleNotes(case)

@@ -54,6 +54,21 @@ def from_dicom_module(host, volume, files):
     return volume
 
 
+def sequence_of_one(host, logic, picture, pixel_mm):
+    proxy = logic.addScan(psl.Scan(picture[None], np.diag([pixel_mm, pixel_mm, 1, 1]), "cine"))
+    for state in nodes("ScriptedModule"):  # leave only what Slicer's DICOM module makes
+        if state.GetNodeReference("volume") is proxy and not state.GetSingletonTag():
+            host.scene.RemoveNode(state)
+    return proxy
+
+
+def test_a_still_that_slicer_gave_another_stills_scale_gets_its_own(host, logic, tmp_path):
+    pixels = frame_case().scan.pixels
+    still = dicom.dataset(pixels, SequenceOfUltrasoundRegions=[dicom.region(pixels.shape, 0.3)])
+    proxy = from_dicom_module(host, sequence_of_one(host, logic, pixels, 0.26), series(tmp_path, [still]))
+    np.testing.assert_allclose(scan_of(proxy).spacing_mm[:2], 0.3)
+
+
 def test_an_array_at_1_mm_is_doubted_as_its_file_would_be(logic):
     volume = slicer.util.addVolumeFromArray(np.pad(volume_case().scan.pixels, 12), np.diag([-1.0, -1, 1, 1]))
     assert "placeholder-scale" in [doubt.code for doubt in logic.segment(volume).result.doubts]
@@ -88,10 +103,7 @@ def test_a_copy_of_a_picture_keeps_the_scale_that_it_was_given(user, logic, tmp_
 def test_a_series_that_slicer_made_a_sequence_for_each_slice_is_offered_whole(host, user, logic, tmp_path):
     files, (pixels, grid) = series(tmp_path), stepper()
     dicom.save(dicom.dataset(pixels[0], SeriesInstanceUID="2.25.9"), tmp_path / "still.dcm")
-    proxy = logic.addScan(psl.Scan(pixels[9:10], np.diag([0.8, 0.8, 1, 1]), "cine"))
-    for state in nodes("ScriptedModule"):  # leave only what Slicer's DICOM module makes
-        if state.GetNodeReference("volume") is proxy and not state.GetSingletonTag():
-            host.scene.RemoveNode(state)
+    proxy = sequence_of_one(host, logic, pixels[9], 0.8)
     user.choose(from_dicom_module(host, proxy, files[9:10]))
     assert f"series of {len(files)}" in user.reads("noticeLabel") and codes(proxy)[0] == "refused"
     user.press("remedyButton")
