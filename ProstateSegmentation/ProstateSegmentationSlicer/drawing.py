@@ -91,7 +91,7 @@ def drawRing(case: SceneCase, placeIjk: Array) -> None:
     """Round the place that the user is asked to check: a ball, of which each slice view shows the rim."""
     case.remove("check")
     ring, ball = case.add("check", "vtkMRMLModelNode", case.named(_("place to check"))), vtkSphereSource()
-    ball.SetCenter(transform(gridOf(case.volume), placeIjk))
+    ball.SetCenter(*transform(gridOf(case.volume), placeIjk))
     ball.SetRadius(_RING_MM / np.linalg.norm(Placement.of(case.volume).localToOwn[:3, 0]))
     ball.SetThetaResolution(24)
     ball.SetPhiResolution(24)

@@ -1,6 +1,7 @@
 """No figure of one patient's reaches another, and nothing is shown that was not fitted."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,6 +79,20 @@ def test_an_outline_that_is_moved_off_its_image_says_so(logic):
     scenes.put_under(segmentation, scenes.turn(0, 0, 0, shift=5))
     segmentation.HardenTransform()
     assert "moved against its image" in logic.measure(volume).warnings[-1]
+
+
+def test_a_released_scene_shows_each_patients_own_lines_and_is_not_fitted_again(host, user, slow_fit):
+    host.scene.SetURL(str(Path(__file__).parents[1] / "released" / "two-patients" / "scene.mrml"))
+    assert host.scene.Connect()
+    user.settle()
+    widths = []
+    for name in ("First", "Second"):
+        user.choose(slicer.util.getNode(name))
+        widths.append(np.ptp(np.nonzero(mask_of(user.node("segmentation"), user.volume))[2]) + 1)
+        widths[-1] *= user.volume.GetSpacing()[0]
+        assert user.node("width").GetLineLengthWorld() == pytest.approx(widths[-1], abs=2)
+        assert user.node("width").GetName() == f"{name} width" and not user.panel.jobs.running
+    assert abs(widths[0] - widths[1]) > 4
 
 
 def begin(change, user):

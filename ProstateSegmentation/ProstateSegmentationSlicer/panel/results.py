@@ -10,7 +10,7 @@ from slicer.i18n import tr as _
 
 from ProstateSegmentationLib.doubts import Doubt, Refusal
 from ProstateSegmentationLib.io import wording
-from ProstateSegmentationLib.io.outputs import ENDINGS
+from ProstateSegmentationLib.io.outputs import ENDINGS, OFF_GRID_ENDINGS
 from ProstateSegmentationLib.io.raster import ending_of
 from ProstateSegmentationLib.result import Result
 
@@ -18,8 +18,6 @@ from .. import saving
 from ..attachment import labelOf, psaOf
 from .section import PanelSection, remember, setting
 from .words import Notice, noticeOf, typedNumber
-
-_OF_TWO_PICTURES = (".pdf", ".json", ".csv", ".stl")  # their gland lies on no scan's grid
 
 
 class ResultSection(PanelSection):
@@ -90,7 +88,7 @@ class ResultSection(PanelSection):
         pictures = self.panel.pictures
         write = pictures.writer() if pictures.gland else saving.writer(self.case)
         if pictures.gland:
-            endings = [ending for ending in _OF_TWO_PICTURES if ending in endings]
+            endings = OFF_GRID_ENDINGS
         if not (path := self._askForPath(endings)):
             return
 
