@@ -42,7 +42,10 @@ def writer(case: SceneCase) -> Callable[..., list[Doubt]]:
 
     def write(*paths: str | Path) -> list[Doubt]:
         check_outputs(map(Path, paths), inputs)
-        return [*notes, *psl.write_result(result, scan, paths, label=label, patient=patient)]
+        # Scanners reuse their export folders, so the files that were loaded may now be the next patient's.
+        same = not scan.patient_id or scans.patientHash(_dicomPatient(scan.sources)) == scan.patient_id
+        own = scan if same else replace(scan, sources=())
+        return [*notes, *psl.write_result(result, own, paths, label=label, patient=patient)]
 
     return write
 
@@ -101,8 +104,8 @@ def addLabelled(folder: str | Path, labelled: LabelledScan, patient: str | None)
 
 def _dicomPatient(sources: tuple[Path, ...]) -> str | None:
     """The Patient ID of a DICOM source, by which one patient's scans stay on one side of a validation."""
-    import pydicom
+    from ProstateSegmentationLib.io.dicom_header import is_dicom_file, read_header
 
-    if not sources or not sources[0].is_file() or not pydicom.misc.is_dicom(sources[0]):
+    if not sources or not sources[0].is_file() or not is_dicom_file(sources[0]):
         return None
-    return pydicom.dcmread(sources[0], specific_tags=["PatientID"]).get("PatientID") or None
+    return str(read_header(sources[0]).get("PatientID") or "").strip() or None

@@ -7,6 +7,7 @@ import pytest
 import slicer
 
 from ProstateSegmentationLib import Refusal
+from Testing.io import dicom_samples as dicom
 from Testing.slicer.scenes import (
     RAS,
     center,
@@ -185,3 +186,18 @@ def test_export_never_replaces_another_scan(logic, tmp_path):
     with pytest.raises(Refusal, match="not an earlier result"):
         logic.export(volume, tmp_path / "other.nrrd")
     assert (tmp_path / "other.nrrd").read_bytes() == before
+
+
+def test_files_that_have_become_the_next_patients_are_not_referred_to(logic, tmp_path):
+    def export(patient):
+        scan = volume_case().scan
+        grid = scan.index_to_lps * [1, 1, 5, 1]
+        return dicom.save_series(dicom.slices(scan.pixels[::5], grid, PatientID=patient), tmp_path / "export")
+
+    volume = logic.load(export("First"))
+    logic.segment(volume, center(volume_case()))
+    assert logic.export(volume, tmp_path / "a.rtstruct.dcm") == []
+    assert pydicom.dcmread(tmp_path / "a.rtstruct.dcm").PatientID == "First"
+    export("Second")
+    assert "names no patient" in " ".join(logic.export(volume, tmp_path / "a.rtstruct.dcm"))
+    assert pydicom.dcmread(tmp_path / "a.rtstruct.dcm").PatientID == ""
