@@ -43,10 +43,6 @@ class Optimizer:
                 values -= rate * momentum / (np.sqrt(power / (1 - 0.99**self._done)) + 1e-8)
         return outputs
 
-    def finished(self) -> Network:
-        """The trained network, in half precision."""
-        return self.network.with_parameters(self.network.parameters, np.float16)
-
 
 def _orthogonalised(matrix: Array) -> Array:
     """The matrix with its singular values brought near one, by Newton-Schulz iteration."""

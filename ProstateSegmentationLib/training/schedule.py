@@ -82,6 +82,6 @@ class Course:
         return max(round(usual * self.effort), least)
 
 
-def part(progress: Progress, start: float, end: float) -> Progress:
+def part(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
     """For a task that takes that stretch of the whole."""
-    return lambda share, task: progress(start + share * (end - start), task)
+    return lambda share, task: progress(start + share * (end - start), prefix + task)

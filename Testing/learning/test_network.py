@@ -32,7 +32,7 @@ def test_a_vertex_learns_what_only_its_neighbour_sees():
         features = rng.standard_normal((8, 6, 1), np.float32)
         optimizer.step(features, lambda out, wanted=neighbour[0] @ features: (out - wanted) / 48, neighbour)
     before, after = (
-        np.std(n(features, neighbour) - neighbour[0] @ features) for n in (start, optimizer.finished())
+        np.std(n(features, neighbour) - neighbour[0] @ features) for n in (start, optimizer.network)
     )
     assert after < 0.1 < 0.5 < before
 

@@ -32,8 +32,11 @@ def test_the_label_is_one_gland_of_the_size_asked_for(geometry, spacing, size_ml
     assert ndimage.label(labelled.mask)[1] == 1
 
 
-def test_glands_span_what_clinics_see():
-    volumes = [Gland.random(SEED + n).volume_ml for n in range(60)]
+def test_glands_span_what_clinics_see_and_none_reaches_round_the_rectum():
+    glands = [Gland.random(n, pressed_by=[None, "side"][n % 3 == 0]) for n in range(60)]
+    behind = np.array([[0, 10, 20], [15, 15, 15], [0, 0, 0]], np.float32)
+    assert not any(gland.contains(behind).any() for gland in glands)
+    volumes = [gland.volume_ml for gland in glands]
     assert 14 < min(volumes) < 25
     assert 100 < max(volumes) < 205
 

@@ -1,41 +1,32 @@
-"""Leave one patient out on the real scans, in the measures of both papers' tables."""
-
-from unittest.mock import patch
+"""Adapt the 3D model to some of the real patients and score the others, in Zhan and Shen's measures too."""
 
 import numpy as np
 
+from ProstateSegmentationLib.doubts import WRONG_AXES
 from ProstateSegmentationLib.evaluation.evaluate import cross_validate
 
 from ..markdown import header, line
 from ..samples import real_cases
 
-_MEASURES = {
-    "dice": ("Dice", 1, ".3f"),
-    "mean_distance_mm": ("mean distance, mm", 1, ".2f"),
-    "hd95_mm": ("HD95, mm", 1, ".2f"),
-    "max_distance_mm": ("maximum, mm", 1, ".1f"),
-    "overlap_error": ("overlap error, %", 100, ".1f"),
-    "volume_error": ("absolute volume error, %", 100, ".1f"),
-    "sensitivity": ("sensitivity", 1, ".3f"),
-    "specificity": ("specificity", 1, ".3f"),
-    "accuracy": ("accuracy", 1, ".3f"),
-}
+_FOLDS = 3
 
 
 def row(name, evaluation, model):
-    scores = [each.scores for each in evaluation.select(model)]
-    means = {measure: np.mean([abs(getattr(each, measure)) for each in scores]) for measure in _MEASURES}
-    cells = [f"{scale * means[measure]:{form}}" for measure, (_, scale, form) in _MEASURES.items()]
-    line(name, *cells, min(each.dice for each in scores))
+    rows = evaluation.select(model)
+    distance, overlap, volume = (
+        np.mean([abs(getattr(each.scores, measure)) for each in rows])
+        for measure in ("mean_distance_mm", "overlap_error", "volume_error")
+    )
+    line(
+        name, *(evaluation.mean_dice(region)[model] for region in ("whole", "base", "apex")),
+        f"{distance:.2f}", f"{100 * overlap:.1f}", f"{100 * volume:.1f}",
+        sum(str(WRONG_AXES) in each.warnings for each in rows),
+    )  # fmt: skip
 
 
 if __name__ == "__main__":
-    header("model", *(name for name, *_ in _MEASURES.values()), "worst Dice")
+    header("", "Dice", "base", "apex", "distance, mm", "overlap error, %", "volume error, %", "axes doubted")
     for preset in ("default", "paper"):
-        for how, from_scratch in {"adapted": False, "from scratch": True}.items():
-            evaluation = cross_validate(real_cases(), "deformable", preset=preset, from_scratch=from_scratch)
-            if not from_scratch:
-                row(f"{preset}, bundled", evaluation, "bundled")
-            row(f"{preset}, {how}", evaluation, "trained")
-    with patch("ProstateSegmentationLib.training.volume.train._BEND_MM", 0):
-        row("default, adapted without bending", cross_validate(real_cases(), "deformable"), "trained")
+        evaluation = cross_validate(real_cases(), "deformable", folds=_FOLDS, preset=preset)
+        row(f"{preset}, bundled", evaluation, "bundled")
+        row(f"{preset}, adapted", evaluation, "trained")
