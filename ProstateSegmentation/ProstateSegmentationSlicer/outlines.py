@@ -27,7 +27,7 @@ def opener(case: SceneCase, outline: Node | str | Path, gland: str = "") -> Call
 
     gland: the segments or values that make up the gland, joined by +, where the usual names do not say.
     """
-    from ProstateSegmentationLib.cohort.labels import open_outline
+    from ProstateSegmentationLib.cohort.labels import measured, open_outline
 
     source.check(case)
     makeScan = scans.scanMaker(case)
@@ -38,7 +38,7 @@ def opener(case: SceneCase, outline: Node | str | Path, gland: str = "") -> Call
             outline, makeScan(), source.rasterOf(rescaled)[1].index_to_lps if rescaled else None, gland
         )
     mask, structures = _masksOf(outline, case.volume, gland)
-    return lambda: replace(psl.from_outline(makeScan(), mask), structures=structures)
+    return lambda: measured(makeScan(), mask, structures)
 
 
 def addStructures(case: SceneCase, result: psl.Result) -> None:

@@ -9,7 +9,7 @@ import scipy
 
 from ..api import from_outline
 from ..arrays import Array, bounding_box, transform
-from ..doubts import Refusal, Remedy
+from ..doubts import Doubt, Refusal, Remedy
 from ..io.itk_file import ITK_FORMATS
 from ..io.raster import Raster, ending_of
 from ..io.read import PICTURE_ENDINGS, read_raster
@@ -20,6 +20,10 @@ from .segments import dicom_segments, gland_parts, gland_segments, slicer_segmen
 from .surface_label import LEAST_IN_VIEW, read_surface_label
 
 MOST_STRUCTURES = 16  # more values than this are grey levels
+_LEAST_DICE = 0.5  # with the model's own fit, whose worst on a real volume is far above this
+_UNLIKE = Doubt(
+    "unlike-outline", "The outline lies far from where the gland seems to be", "check that it is this scan's"
+)
 
 
 def read_label(path: Path, scan: Scan, header_to_lps: Array, gland: str = "") -> Array:
@@ -40,7 +44,14 @@ def open_outline(path: str | Path, scan: Scan, header_to_lps: Array | None = Non
     mask, others = _read(
         Path(path), scan, scan.index_to_lps if header_to_lps is None else header_to_lps, gland
     )
-    return replace(from_outline(scan, mask), structures=tuple(others))
+    return measured(scan, mask, tuple(others))
+
+
+def measured(scan: Scan, mask: Array, structures: tuple[Structure, ...] = ()) -> Result:
+    """An outline from elsewhere. Few files say whose they are, so one that misses the gland is doubted."""
+    result = from_outline(scan, mask)
+    doubts = (*result.doubts, _UNLIKE) if result.confidence < _LEAST_DICE else result.doubts
+    return replace(result, structures=structures, doubts=doubts)
 
 
 def is_label_file(path: Path) -> bool:

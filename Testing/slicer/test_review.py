@@ -82,6 +82,12 @@ def test_a_segmentation_in_the_scene_is_offered_and_left_as_it_was(user, scan):
     assert np.array_equal(kept, volume(0).mask) and not node.GetDisplayVisibility()
 
 
+def test_an_outline_that_misses_the_gland_is_doubted(user, scan):
+    segmentation(user, Prostate=volume(0).mask & np.roll(volume(0).mask, 30, 2))
+    user.press("outlineOfferButton")
+    assert "check that it is this scan's" in user.reads("noticeLabel")
+
+
 def test_zones_are_joined_once_they_are_named(user, scan):
     front = (
         volume(0).mask

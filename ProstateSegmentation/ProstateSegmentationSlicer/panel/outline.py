@@ -11,15 +11,12 @@ import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.doubts import Remedy
 
 from .. import outlines, source
-from ..case import SceneCase
+from ..case import SceneCase, uniqueName
 from ..geometry import Node
 from .section import PanelSection, remember, setting
-from .words import Notice
 
 if TYPE_CHECKING:
     from ProstateSegmentationLib.cohort.record import BatchRecord
-
-_UNLIKE = 0.5  # Dice with the model's own fit; its worst on a real scan is far above this
 
 
 class OutlineSection(PanelSection):
@@ -83,10 +80,6 @@ class OutlineSection(PanelSection):
             self._show(self.case.volume, result)
             if not isinstance(outline, Path):
                 outlines.putAway(outline)
-            text = _("{name} is now this image's outline.").format(name=name)
-            if result.confidence < _UNLIKE:
-                text += _(" It lies far from where the gland seems to be: check that it is this scan's.")
-            self.panel.notice = Notice(text, calm=result.confidence >= _UNLIKE)
 
         self.panel.jobs.start(_("Measuring the outline"), lambda _progress: measure(), show)
 
@@ -96,7 +89,8 @@ class OutlineSection(PanelSection):
         assert listing.image
         stated = bool(listing.spacing_mm or listing.slice_step_mm)
         volume = source.addReading(source.Reading(listing.image, scan, stated=stated))
-        volume.SetName(listing.name)
+        volume.SetName("")  # or it would stand in the way of its own name
+        volume.SetName(uniqueName(listing.name))
         self.logic.setPsa(volume, listing.psa_ng_ml)
         self._show(volume, result)
         return volume
