@@ -29,12 +29,12 @@ class Labelmap:
 
     @classmethod
     def cut(cls, mask: Array, grid: Array, corner: Any = (0, 0, 0)) -> "Labelmap":
-        mask = mask[None] if mask.ndim == 2 else mask
-        box = bounding_box(mask) if mask.size else None
+        mask = np.asarray(mask[None] if mask.ndim == 2 else mask, np.uint8)
+        box = bounding_box(mask.view(bool)) if mask.size else None  # several times quicker as bool
         if box is None:
             return cls(np.zeros((0, 0, 0), np.uint8), np.zeros(3, int), grid)
         start = [span.start for span in box[::-1]]
-        return cls(np.ascontiguousarray(mask[box], np.uint8), np.add(corner, start), grid)
+        return cls(np.ascontiguousarray(mask[box]), np.add(corner, start), grid)
 
     @cached_property
     def fingerprint(self) -> int:

@@ -7,6 +7,7 @@ drawn: Slicer saves those to files of their own, and any module can change them.
 import base64
 import io
 import json
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 from functools import lru_cache
@@ -24,6 +25,7 @@ from .labelmap import Labelmap
 from .scans import doubtOfSentence, patientHash
 
 _RECORD, _OUTLINE, _GIVEN = (f"ProstateSegmentation.{name}" for name in ("Record", "Outline", "GivenMask"))
+_recent: deque[tuple[str, dict[str, Array]]] = deque(maxlen=3)  # so that a drag need not decode what it wrote
 
 
 @dataclass(frozen=True)
@@ -174,12 +176,16 @@ def _unpackedGiven(text: str, grid: tuple[float, ...]) -> Given:
     return Given(Labelmap(mask, stored["corner"], np.reshape(grid, (4, 4))), shares)
 
 
-def _packed(**arrays: Any) -> str:
+def _packed(**given: Any) -> str:
+    arrays = {name: np.asarray(array) for name, array in given.items() if array is not None}
     file, save = io.BytesIO(), np.savez_compressed if "bits" in arrays else np.savez
-    save(file, **{name: array for name, array in arrays.items() if array is not None})
-    return base64.b64encode(file.getvalue()).decode()
+    save(file, **arrays)  # type: ignore[arg-type]
+    _recent.append((base64.b64encode(file.getvalue()).decode(), arrays))
+    return _recent[-1][0]
 
 
-@lru_cache(2)
 def _unpacked(text: str) -> dict[str, Array]:
-    return dict(np.load(io.BytesIO(base64.b64decode(text))))
+    if known := [arrays for each, arrays in _recent if each == text]:
+        return known[0]
+    _recent.append((text, dict(np.load(io.BytesIO(base64.b64decode(text))))))
+    return _recent[-1][1]

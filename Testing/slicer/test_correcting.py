@@ -85,8 +85,11 @@ def test_checks_lead_from_place_to_place_until_no_more_are_worth_it(
 def test_ranges_and_unsure_places_survive_saving_the_scene(
     host, user, unsure_on_the_left, segmented, tmp_path
 ):
+    from ProstateSegmentationSlicer import record
+
     before = user.panel.current.boxed
     host.save_scene(tmp_path / "visit.mrb")
+    record._recent.clear()  # as in a new session
     host.load_scene(tmp_path / "visit.mrb")
     user.settle()
     after = user.panel.current.boxed
@@ -109,6 +112,8 @@ def point_on_the_left(user, mm=4.0):
 
 
 def test_points_act_on_a_painted_outline_and_lose_none_of_it(host, user, segmented, tmp_path):
+    from ProstateSegmentationSlicer import record
+
     user.press("boundaryButton")
     user.click(beyond_the_surface(user, mm=2))  # on the side that is then erased
     edited = scenes.erase_a_side(user.node("segmentation"), segmented)
@@ -121,6 +126,7 @@ def test_points_act_on_a_painted_outline_and_lose_none_of_it(host, user, segment
     assert user.panel.measured.edited and len(nodes("Segmentation")) == 1
 
     host.save_scene(tmp_path / "visit.mrb")
+    record._recent.clear()  # as in a new session
     host.load_scene(tmp_path / "visit.mrb")
     user.settle()
     user.press("findButton")

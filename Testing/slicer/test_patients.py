@@ -90,9 +90,9 @@ def test_a_released_scene_shows_each_patients_own_lines_and_is_not_fitted_again(
         user.choose(slicer.util.getNode(name))
         widths.append(np.ptp(np.nonzero(mask_of(user.node("segmentation"), user.volume))[2]) + 1)
         widths[-1] *= user.volume.GetSpacing()[0]
-        assert user.node("width").GetLineLengthWorld() == pytest.approx(widths[-1], abs=2)
+        assert user.node("width").GetLineLengthWorld() == pytest.approx(widths[-1], abs=1.3)
         assert user.node("width").GetName() == f"{name} width" and not user.panel.jobs.running
-    assert abs(widths[0] - widths[1]) > 4
+    assert abs(widths[0] - widths[1]) > 2.6
 
 
 def begin(change, user):

@@ -130,7 +130,7 @@ class GlandSection(PanelSection):
         onlyBoundary = points.sameCenter(recorded) and not points.sameAs(recorded)
         given = current.given() if current and onlyBoundary else None
         if not (current and given and given.labelmap.mask.size):
-            self.refit()
+            self.refit(overEdits=not edited)
             return
         if current.painted:  # the earlier points would pull the outline back from where it was painted
             points = Points(points.center, points.without(recorded).boundary)

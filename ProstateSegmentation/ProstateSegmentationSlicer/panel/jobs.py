@@ -60,6 +60,11 @@ class Jobs:
         return any(not job.cancelled for job in self._jobs)
 
     @property
+    def due(self) -> bool:
+        """Whether a job has ended, and is about to be delivered."""
+        return self.busy and not self._jobs[-1].is_alive()
+
+    @property
     def running(self) -> bool:
         """Also while a cancelled job comes to its end."""
         return bool(self._jobs)

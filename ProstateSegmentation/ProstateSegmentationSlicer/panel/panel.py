@@ -207,6 +207,8 @@ class Panel:
         if self.case:
             self._try(self._watchScan)
             self._tell("keepUp")
+            if self.jobs.due and self.dragging:  # its delivery brings another look
+                return
             self._try(self._measure)
         self._observe(self._wanted())
         self._tell("update")
