@@ -32,11 +32,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..evaluation.evaluate import cross_validate, evaluate, portion
+    from ..evaluation.evaluate import cross_validate, evaluate
     from ..evaluation.overlays import Gallery
     from ..evaluation.report import FILES, check_folder, write_report
     from ..evaluation.summary import as_text, coverage_lines
     from ..io.model_file import read_card
+    from ..training.schedule import part
 
     options = training_options(args)
     if not args.cross_validate and (args.from_scratch or args.texture or args.effort):
@@ -53,8 +54,8 @@ def run(args: argparse.Namespace) -> None:
             "these patients, its figures are too good: use --cross-validate."
         )
     with progress_bar() as progress:
-        cases, method = checked(args, method, portion(progress, 0, _CHECKING), notes.append)
-        scoring = portion(progress, _CHECKING, 1 - _CHECKING)
+        cases, method = checked(args, method, part(progress, 0, _CHECKING), notes.append)
+        scoring = part(progress, _CHECKING, 1)
         if args.cross_validate:
             evaluation = cross_validate(
                 cases, method, folds=args.folds or DEFAULT_FOLDS, click=not args.no_click,

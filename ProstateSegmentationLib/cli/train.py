@@ -43,31 +43,30 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _train(args: argparse.Namespace) -> None:
-    from ..evaluation.evaluate import cross_validate, portion
+    from ..evaluation.evaluate import cross_validate
     from ..io.model_file import save_model
     from ..training import train
+    from ..training.schedule import part
 
     options = training_options(args)
     _check_output(args.output)
     notes, words = list[str](), PLAIN_WORDS if args.json else COHORT_WORDS
     with nullcontext(_progress_line) if args.json else progress_bar() as progress:
-        cases, method = checked(args, args.method, portion(progress, 0, _CHECKING), notes.append, words)
+        cases, method = checked(args, args.method, part(progress, 0, _CHECKING), notes.append, words)
         patients = len({case.patient for case in cases})
         folds = min(args.folds or DEFAULT_FOLDS, patients) if args.cross_validate and patients > 1 else 0
-        learning = portion(progress, _CHECKING, 1 - _CHECKING)
+        learning = part(progress, _CHECKING, 1)
         scoring = folds / (folds + 1)
         dice, thirds = None, {}
         if folds:
             evaluation = cross_validate(
-                cases, method, folds=folds, progress=portion(learning, 0, scoring), **options
+                cases, method, folds=folds, progress=part(learning, 0, scoring), **options
             )
             dice, thirds = evaluation.whole_gland_dice(), evaluation.dice_by_third()
             notes += _verdict(dice, thirds)
         elif args.cross_validate:
             notes.append("One patient is too few to score the model: add another.")
-        model = train(
-            cases, method, name=args.name, progress=portion(learning, scoring, 1 - scoring), **options
-        )
+        model = train(cases, method, name=args.name, progress=part(learning, scoring, 1), **options)
         save_model(model, args.output)
         progress(1.0, "Done")
     if args.json:

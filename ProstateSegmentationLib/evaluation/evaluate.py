@@ -14,6 +14,7 @@ from ..card import Model
 from ..cases import Case, LabelledScan, Progress
 from ..pipeline.request import checked_point
 from ..training import train
+from ..training.schedule import part
 from .folds import patient_folds
 from .metrics import THIRDS, Scores, compare_thirds
 from .score import Scored, score
@@ -130,18 +131,13 @@ def cross_validate(
     evaluation = Evaluation(method, preset or "default", ["trained", "bundled", BASELINE], click)
     split = patient_folds(cases, folds)
     for n, fold in enumerate(split):
-        in_fold = portion(progress, n / len(split), 1 / len(split), f"Fold {n + 1} of {len(split)}: ")
+        in_fold = part(progress, n / len(split), (n + 1) / len(split), f"Fold {n + 1} of {len(split)}: ")
         model = train(
-            fold.training, method, preset=evaluation.preset, progress=portion(in_fold, 0, 0.95), **training
+            fold.training, method, preset=evaluation.preset, progress=part(in_fold, 0, 0.95), **training
         )
         models: dict[str, ModelChoice] = {"trained": model, "bundled": None}
-        _score(evaluation, fold.testing, models, n + 1, portion(in_fold, 0.95, 0.05), watch)
+        _score(evaluation, fold.testing, models, n + 1, part(in_fold, 0.95, 1), watch)
     return evaluation
-
-
-def portion(progress: Progress, start: float, width: float, prefix: str = "") -> Progress:
-    """The progress of one part of a longer task."""
-    return lambda share, task: progress(start + width * share, prefix + task)
 
 
 def _score(
@@ -161,11 +157,11 @@ def _score(
                 warm = True
             fits = _fit_all(evaluation, models, truth, center_lps)
             rows = [
-                Row(case.name, case.patient, fold, name, part, plane, scores, _size(truth, truth.mask),
+                Row(case.name, case.patient, fold, name, where, plane, scores, _size(truth, truth.mask),
                     _size(truth, fit.mask), fit.seconds, np.nan if name == BASELINE else fit.confidence,
                     () if name == BASELINE else tuple(fit.warnings), fit.range_ml, fit.range_holds)
                 for name, fit in fits.items()
-                for part, scores in _compare(fit, region).items()
+                for where, scores in _compare(fit, region).items()
             ]  # fmt: skip
             evaluation.rows += rows
             if watch:
