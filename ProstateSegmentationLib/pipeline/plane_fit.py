@@ -38,7 +38,7 @@ class PlaneFit:
 
     @property
     def plane(self) -> str:
-        """ "axial" or "sagittal". A volume is only ever cut axially."""
+        """Either "axial" or "sagittal". A volume is only ever cut axially."""
         views = self.verdict.views
         sagittal = self.planes.scan.kind != "volume" and views[Content.SAGITTAL] > views[Content.AXIAL]
         return "sagittal" if sagittal else "axial"
@@ -88,7 +88,8 @@ class Fitter:
         ways = []
         for quarters in np.flatnonzero(chances > _WORTH_A_FIT):
             turned = planes.turned(int(quarters))
-            view, places = self._starts(turned, number, click_lps) if quarters else (picture, starts)
+            places = turned.locate(planes.lps(starts, number))[0]
+            view = turned.picture(number, None if click_lps is None else places[0]) if quarters else picture
             fit = self._best(turned, number, view, places, click_lps is not None)
             # The verdict has seen the whole contour, so its odds against a turned picture count for more.
             odds = fit.verdict.gland / (fit.verdict.views[Content.TURNED] + 1e-9)
@@ -127,9 +128,9 @@ class Fitter:
     def _best(self, planes: Planes, number: int, picture: Picture, places: Array, clicked: bool) -> PlaneFit:
         fits = []
         for place in places:
-            contour = self.search.from_click(picture, place)
-            if not clicked:  # a fit knows the centre better than the detector
-                contour = self.search.from_click(picture, contour.mean())
+            contour = self.search.from_click(
+                picture, place if clicked else self.search.centre(picture, place)
+            )
             verdict = self.verdict(picture, contour)
             fits.append(
                 PlaneFit(planes, number, picture, contour, verdict, complex(place) if clicked else None)

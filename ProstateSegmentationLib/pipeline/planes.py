@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import permutations
 
 import numpy as np
-from scipy import ndimage
 
 from ..aam.picture import REACH_MM, STEP_MM, Picture
 from ..arrays import Array, homogeneous, nearest_rotation, transform, unit
@@ -115,6 +114,16 @@ class Planes:
 
 def _one_fan(levels: Array) -> Array:
     """Without small patches round the fan, and with small holes in it, which are fluid, as black echoes."""
+    seen = levels > 0
+    runs = np.count_nonzero(np.diff(seen, axis=0, prepend=False) & seen)
+    if (
+        runs
+        == np.count_nonzero(seen.any(axis=0))
+        == np.count_nonzero((seen[:, 1:] & seen[:, :-1]).any(axis=0)) + 1
+    ):
+        return levels  # one run in each column, joined to the next: nothing to mend
+    from scipy import ndimage  # which takes ten times as long to import as a fit
+
     patches, _ = ndimage.label(levels)
     sizes = np.bincount(patches.ravel())
     small = _FRAGMENT * sizes[1:].max(initial=0)

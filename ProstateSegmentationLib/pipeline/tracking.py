@@ -17,7 +17,7 @@ _ALIKE = 0.7  # correlation of two frames round the contour
 
 
 class Tracker:
-    """Fits each frame from the last. It lets go when the gland is gone, and looks for it again."""
+    """Fits each frame from the last. It looks afresh when the gland is gone, or the plane has changed."""
 
     def __init__(self, fitter: Fitter, click_lps: Array | None) -> None:
         self._fitter, self._click_lps = fitter, click_lps
@@ -34,7 +34,12 @@ class Tracker:
         fit = None if last is None else self._fitter.following(last, planes, number)
         if last is not None and fit is not None and not _holds(last, fit, self._on_trust):
             fit = None
-        if fit is None or last is None or fit.verdict.merit < last.verdict.merit - _JOLT:
+        if (
+            fit is None
+            or last is None
+            or fit.plane != last.plane
+            or fit.verdict.merit < last.verdict.merit - _JOLT
+        ):
             fresh = self._fitter.first(planes, number, click_lps, self._upright)
             if fresh is not None and (click_lps is not None or fresh.verdict.gland >= _TAKE):
                 fit = fresh if fit is None or fresh.verdict.merit > fit.verdict.merit else fit

@@ -21,7 +21,7 @@ def target(width, height):
     """An ellipse with a ringed inside, which tells every part of it from the others."""
     y, x = np.indices((120, 120)) * STEP_MM - 48
     radius = np.hypot(x / width, y / height)
-    levels = 128 + 100 * np.cos(7 * np.minimum(radius, 1.35))
+    levels = 128 + 100 * np.cos(4 * np.minimum(radius, 1.6))
     frame = Frame(levels.astype(np.uint8), np.diag([1 / STEP_MM, 1 / STEP_MM, 1]))
     return Example(frame, Content.AXIAL, 48 + 48j + width * CIRCLE.real + 1j * height * CIRCLE.imag)
 
@@ -30,7 +30,9 @@ def target(width, height):
 def model():
     rng = np.random.default_rng(0)
     examples = [target(*sizes) for sizes in rng.uniform((20, 15), (28, 21), (20, 2))]
-    return train_paper([Source(examples)], PaperSettings(INTENSITY, perturbed=20), rng, lambda *_: None)
+    return train_paper(
+        [Source(examples)], PaperSettings(INTENSITY, perturbations=600, ridge=0.1), rng, lambda *_: None
+    )
 
 
 def test_the_warp_fills_the_reference_and_is_exact_for_an_affine_map():
@@ -42,6 +44,10 @@ def test_the_warp_fills_the_reference_and_is_exact_for_an_affine_map():
     assert corners @ (reference + 0.3 * reference.conj() + 7j) == pytest.approx(
         pixels + 0.3 * pixels.conj() + 7j, abs=1e-3
     )
+
+
+def test_the_margin_takes_in_the_tissue_round_the_gland():
+    assert abs(warp_corners(20 * CIRCLE, 1.0, margin=0.5) @ (20 * CIRCLE)).max() == pytest.approx(30, abs=0.5)
 
 
 def test_the_update_matrix_reads_a_displacement_from_the_residual(model):

@@ -6,9 +6,9 @@ from scipy import ndimage
 from skimage import data
 
 import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.pipeline.plane_doubts import AXIAL_ONLY as SAGITTAL
+from ProstateSegmentationLib import doubts
 from ProstateSegmentationLib.simulation import simulate_frame
-from Testing.benchmarks.aam.doubt import beside_the_gland, clicked_in_the_middle, half_in_view
+from Testing.benchmarks.aam.samples import beside_the_gland, clicked_in_the_middle, half_in_view
 from Testing.benchmarks.samples import score
 
 NOISE = np.random.default_rng(0).uniform(0, 255, (300, 360))
@@ -81,10 +81,6 @@ def test_a_black_cyst_is_not_taken_for_the_surround(frame):
     assert not any("field of view" in warning for warning in result.warnings)
 
 
-def test_sagittal_frames_are_named_as_such():
-    rows = [score(simulate_frame(100_000 + n, plane="sagittal", pixel_mm=0.5, clear=True)) for n in range(10)]
-    assert sum(SAGITTAL in row["warnings"] for row in rows) >= 8
-
-
 def test_the_readers_notes_are_passed_on(frame):
-    assert psl.segment(replace(frame.scan, notes=("A note.",)), frame.center_lps).warnings[0] == "A note."
+    note = doubts.Doubt("note", "A note")
+    assert psl.segment(replace(frame.scan, notes=(note,)), frame.center_lps).doubts[0] == note

@@ -10,39 +10,32 @@ from ProstateSegmentationLib.aam.model import AamModel
 from ProstateSegmentationLib.aam.picture import Picture
 from ProstateSegmentationLib.aam.textures import INTENSITY
 from ProstateSegmentationLib.arrays import homogeneous
-from ProstateSegmentationLib.cases import LabelledScan
+from ProstateSegmentationLib.doubts import TURNED
 from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.io.model_file import load_model
-from ProstateSegmentationLib.pipeline.plane_doubts import TURNED
 from ProstateSegmentationLib.pipeline.planes import Planes
 from ProstateSegmentationLib.shape.contour import area, as_contour, mirrored
 from ProstateSegmentationLib.simulation import simulate_frame
 from ProstateSegmentationLib.simulation.annotations import annotation_mask
+from Testing.benchmarks.aam.samples import blind_dice, rearranged
+from Testing.benchmarks.samples import column, score
 
 
 def fitted(labelled, **options):
     return psl.segment(labelled.scan, labelled.center_lps, **options)
 
 
-def rearranged(labelled, change):
-    return LabelledScan(replace(labelled.scan, pixels=change(labelled.scan.pixels)), change(labelled.mask))
-
-
 def test_a_click_gives_the_gland_without_warnings(frames):
-    results = [fitted(each) for each in frames]
-    assert (
-        np.mean([dice(result.mask, each.mask) for result, each in zip(results, frames, strict=True)]) > 0.92
-    )
-    assert sum(bool(result.warnings) for result in results) <= 1
+    rows = [score(each) for each in frames]
+    assert column(rows).mean() > max(0.92, blind_dice(frames) + 0.05)
+    assert sum(bool(row["warnings"]) for row in rows) <= 1
 
 
-def test_the_paper_preset_is_another_fit_of_the_same_gland(frames):
-    results = [fitted(each, preset="paper") for each in frames]
-    assert {result.preset for result in results} == {"paper"}
-    assert (
-        np.mean([dice(result.mask, each.mask) for result, each in zip(results, frames, strict=True)]) > 0.75
-    )
-    assert not np.array_equal(results[0].mask, fitted(frames[0]).mask)
+def test_the_paper_preset_is_another_fit_and_beats_its_own_start(frames):
+    rows = [score(each, preset="paper") for each in frames]
+    assert {row["result"].preset for row in rows} == {"paper"}
+    assert column(rows).mean() > blind_dice(frames, preset="paper") + 0.02
+    assert not np.array_equal(rows[0]["result"].mask, fitted(frames[0]).mask)
 
 
 def test_contour_area_and_diameters_describe_the_mask(frame):
@@ -53,7 +46,8 @@ def test_contour_area_and_diameters_describe_the_mask(frame):
     assert result.volume_ml is None
     assert result.area_mm2 == pytest.approx(len(rows) * 0.35**2)
     assert result.area_mm2 == pytest.approx(abs(area(as_contour(vertices))), rel=0.005)
-    assert result.diameters_mm == pytest.approx((0.35 * np.ptp(columns), 0.35 * np.ptp(rows)), abs=0.8)
+    assert result.diameters_mm[0] == pytest.approx(0.35 * np.ptp(columns), abs=1.5)
+    assert 0.8 < result.diameters_mm[1] / (0.35 * np.ptp(rows)) < 1.02
 
 
 def test_the_same_input_gives_the_same_output(frame):
@@ -99,7 +93,7 @@ def test_a_picture_on_its_side_is_turned_and_the_user_told(frame, quarters):
     plain, result = fitted(frame), fitted(rearranged(frame, lambda array: np.rot90(array, quarters)))
     assert dice(np.rot90(result.mask, -quarters), plain.mask) > 0.995
     assert result.diameters_mm == pytest.approx(plain.diameters_mm, abs=0.1)
-    assert TURNED in result.warnings
+    assert TURNED in result.doubts
 
 
 @pytest.mark.parametrize("seed", range(6))

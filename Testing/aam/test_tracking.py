@@ -5,9 +5,8 @@ import pytest
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.cases import LabelledScan
+from ProstateSegmentationLib.doubts import ABSENT
 from ProstateSegmentationLib.evaluation.metrics import dice
-from ProstateSegmentationLib.pipeline.follow import Follower
-from ProstateSegmentationLib.pipeline.plane_doubts import ABSENT
 from ProstateSegmentationLib.simulation import simulate_cine
 
 SHOWN, GONE = [0, 1, 2, 3, 7, 8], [4, 5, 6]
@@ -37,7 +36,7 @@ def test_the_gland_is_followed_lost_and_found_again(cine, click):
     results = psl.track(cine.scan, cine.center_lps if click else None)
     assert min(dice(results[n].mask, cine.mask[n]) for n in SHOWN) > 0.88
     for n in GONE:
-        assert (results[n].mask.any(), results[n].area_mm2, results[n].warnings) == (False, 0, [ABSENT])
+        assert (results[n].mask.any(), results[n].area_mm2, results[n].warnings) == (False, 0, [str(ABSENT)])
         assert len(results[n].surface.vertices) == 0
         assert results[n].diameters_mm is None
 
@@ -82,7 +81,7 @@ def test_a_blank_cine_is_refused(cine):
 
 
 def test_a_live_stream_gives_what_the_recording_does(cine):
-    follower = Follower(cine.center_lps)
+    follower = psl.Follower(cine.center_lps)
     for pixels, expected in zip(cine.scan.pixels, psl.track(cine.scan, cine.center_lps), strict=True):
         assert np.array_equal(
             follower.step(replace(cine.scan, pixels=pixels, kind="image")).mask, expected.mask
@@ -90,6 +89,6 @@ def test_a_live_stream_gives_what_the_recording_does(cine):
 
 
 def test_a_live_stream_survives_a_change_of_depth(frames):
-    follower = Follower()
+    follower = psl.Follower()
     for each in frames[1:3]:
         assert dice(follower.step(each.scan).mask, each.mask) > 0.85

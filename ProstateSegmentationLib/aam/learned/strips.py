@@ -18,6 +18,8 @@ BLUR_MM = 1.2
 _RADIUS_MM = 22.0  # of the contour for which those are true mm
 PLAIN_INPUTS = 3 * (len(_NEAR) + len(_FAR)) + 6
 NEIGHBOURHOODS = 4
+_OWN = np.arange(2 * LANDMARKS) // 2
+_BESIDE = (_OWN + np.resize([-1, 1], 2 * LANDMARKS)) % LANDMARKS
 
 
 def input_count(texture: Texture) -> int:
@@ -52,7 +54,7 @@ def strips(pictures: Sequence[Picture], contours: Array, zoom: float | Array, te
     feet, rays = _either_side(contours)[..., None], (_either_side(outward) * scale)[..., None]
 
     def read(offsets: Array, *layer: object) -> Array:
-        shares = np.split(feet + rays * offsets, len(pictures))
+        shares = (feet + rays * offsets).reshape(len(pictures), -1, 2 * LANDMARKS, len(offsets))
         return np.concatenate([p.sample(at, *layer) for p, at in zip(pictures, shares, strict=True)], axis=1)  # type: ignore[arg-type]
 
     echo, seen = np.concatenate([read(_NEAR), read(_FAR, INTENSITY, BLUR_MM)], axis=-1)
@@ -73,8 +75,7 @@ def strips(pictures: Sequence[Picture], contours: Array, zoom: float | Array, te
 
 def _either_side(values: Array) -> Array:
     """(n, 2 * LANDMARKS): a quarter of the way to the landmark before, and to the one after."""
-    sides = [0.75 * values + 0.25 * np.roll(values, shift, axis=1) for shift in (1, -1)]
-    return np.stack(sides, axis=-1).reshape(len(values), -1)
+    return 0.75 * values.take(_OWN, axis=1) + 0.25 * values.take(_BESIDE, axis=1)
 
 
 MIRROR = -np.arange(LANDMARKS)

@@ -1,4 +1,4 @@
-"""One resolution of the paper's active appearance model, and its search with a fixed Jacobian."""
+"""One resolution of the paper's active appearance model, and its search."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,18 +25,22 @@ class Warp:
 
     corners: (pixels, LANDMARKS). Within a triangle the warp is linear in the corners, so each reference
         pixel lies at a fixed weighting of the landmarks.
+    blur_mm, pool_mm: smoothing before the texture transform, and after it.
     """
 
     corners: Array
     texture: Texture
     blur_mm: float
+    pool_mm: float = 0.0
 
     def __call__(self, picture: Picture, contours: Array) -> Array:
         """Shape-free textures (..., pixels), each with mean zero and variance one."""
         weights = self.corners.T
         values, seen = picture.sample(
-            contours.real @ weights + 1j * (contours.imag @ weights), self.texture, self.blur_mm
+            contours.real @ weights + 1j * (contours.imag @ weights), self.texture, self.blur_mm, self.pool_mm
         )
+        if self.pool_mm:  # what is out of view counts as average
+            values -= (values * seen).sum(axis=-1, keepdims=True) / (seen.sum(axis=-1, keepdims=True) + 1e-3)
         values *= seen
         values -= values.mean(axis=-1, keepdims=True)
         return values / (values.std(axis=-1, keepdims=True) + 1e-6)
@@ -49,7 +53,8 @@ class AppearanceLevel:
     shape_modes: (modes, shape modes), from theta to the shape model's weights.
     mean_texture (pixels,), texture_modes (modes, pixels): Eq. 2.
     from_shape, from_texture: the way back, to theta from shape weights and from a texture less the mean.
-    update: (POSE + modes, pixels), the (X^T X)^-1 X^T of Eq. 4.
+    update: (POSE + modes, pixels), Eq. 4's matrix, from a residual to a step.
+    checked: whether steps go on while they lower the residual, as in format 1. Otherwise one is taken.
     """
 
     warp: Warp
@@ -59,18 +64,19 @@ class AppearanceLevel:
     from_shape: Array
     from_texture: Array
     update: Array
+    checked: bool = True
 
     @cached_property
     def _single(self) -> tuple[Array, Array, Array]:
         """The large matrices, which are stored in half precision."""
         return self.texture_modes.astype("f4"), self.from_texture.astype("f4"), self.update.astype("f4")
 
-    def describe(self, shapes: ShapeModel, picture: Picture, contour: Array) -> Array:
-        """Pose and theta nearest to a contour and the texture under it."""
-        (factor,), (shift,) = shapes.pose(contour)
-        texture = self.warp(picture, contour) - self.mean_texture
-        theta = self.from_shape @ shapes.weights(contour) + self._single[1] @ texture
-        return np.array([shift.real, shift.imag, np.log(abs(factor)), np.angle(factor), *theta])
+    def describe(self, shapes: ShapeModel, picture: Picture, contours: Array) -> Array:
+        """Pose and theta (..., POSE + modes) nearest to contours and the textures under them."""
+        factor, shift = shapes.pose(contours)
+        textures = self.warp(picture, contours) - self.mean_texture
+        theta = shapes.weights(contours) @ self.from_shape.T + textures @ self._single[1].T
+        return np.concatenate([shift.real, shift.imag, np.log(abs(factor)), np.angle(factor), theta], axis=-1)
 
     def contours(self, shapes: ShapeModel, parameters: Array) -> Array:
         """Eq. 1, posed: contours for parameters (..., POSE + modes)."""
@@ -84,7 +90,7 @@ class AppearanceLevel:
         return self.warp(picture, self.contours(shapes, parameters)) - modelled
 
     def search(self, shapes: ShapeModel, pictures: Sequence[Picture], contours: Array) -> Array:
-        """From each of (n, LANDMARKS) contours, take Eq. 4's steps for as long as they lower the residual."""
+        """From each of (n, LANDMARKS) contours, by Eq. 4."""
         return np.stack([self._descend(shapes, *pair) for pair in zip(pictures, contours, strict=True)])
 
     def _descend(self, shapes: ShapeModel, picture: Picture, contour: Array) -> Array:
@@ -96,6 +102,8 @@ class AppearanceLevel:
             trials = parameters - _STEPS[:, None] * step
             trials[:, 2] = np.clip(trials[:, 2], *np.log(_RADIUS_MM / radius(shapes.mean)))
             trials[:, POSE:] = np.clip(trials[:, POSE:], -_LIMIT, _LIMIT)
+            if not self.checked:
+                return self.contours(shapes, trials[0])
             residuals = self.residuals(shapes, picture, trials)
             better = np.flatnonzero((residuals**2).sum(axis=1) < residual @ residual)
             if not len(better):

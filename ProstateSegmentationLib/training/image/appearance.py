@@ -9,46 +9,49 @@ from scipy.spatial import Delaunay
 from ...aam.learned.quality import Content
 from ...aam.model import PaperModel
 from ...aam.paper.appearance import AppearanceLevel, Warp
-from ...aam.picture import STEP_MM, Picture
+from ...aam.picture import Picture
 from ...aam.shapes import LANDMARKS, ShapeModel
 from ...arrays import Array
 from ...cases import Progress
 from ...frame import Frame
-from ...shape.contour import as_points, mirrored, radius
+from ...shape.contour import as_contour, as_points, mirrored
 from ...shape.model import Pca
 from .examples import Example
 from .settings import PaperSettings
 from .supply import Source, Supply
 
-_MULTIPLES = np.array([-1.0, -0.5, 0.5, 1.0])  # of each parameter's perturbation
-_THETA = 0.5  # standard deviations, the perturbation that Cootes et al. found best
-
 
 def train_paper(
     sources: Sequence[Source], settings: PaperSettings, rng: np.random.Generator, progress: Progress
 ) -> PaperModel:
-    """Section 2.1, on the examples and their mirror images."""
-    supply = Supply(sources, {Content.AXIAL: 1}, rng)
-    drawn = [supply.example() for _ in range(min(settings.examples, 8 * len(supply.examples)))]
+    """Section 2.1, on axial mid-gland examples and their mirror images."""
+    middles = [replace(each, examples=[e for e in each.examples if e.mid_gland]) for each in sources]
+    supply = Supply(middles, {Content.AXIAL: 1}, rng)
+    drawn = [supply.example() for _ in range(min(settings.examples, 2 * len(supply.examples) + 6))]
     examples = [_mirror_image(example) if n % 2 else example for n, example in enumerate(drawn)]
-    shapes = ShapeModel.learn(
-        np.stack([example.contour for example in examples]), settings.max_modes, settings.variance
-    )
+    truths = np.stack([example.contour for example in examples])
+    shapes = ShapeModel.learn(truths, settings.shape_modes, settings.variance)
+    pictures = [Picture(example.frame) for example in examples]
     levels = []
-    for done, step_mm in enumerate(settings.steps_mm):
+    for done, (step_mm, error) in enumerate(zip(settings.steps_mm, settings.errors, strict=True)):
         progress(done / len(settings.steps_mm), "Building the paper's model")
-        # As in an image pyramid, P and R count this level's pixels.
-        texture = replace(settings.texture, radius_mm=settings.texture.radius_mm * (step_mm / STEP_MM))
-        corners = warp_corners(shapes.mean, step_mm)
-        warp = Warp(corners, texture, step_mm / 2 if step_mm > STEP_MM else 0.0)
-        level = _combined_model(examples, shapes, warp, settings)
-        levels.append(_with_update(level, examples[: settings.perturbed], shapes, step_mm))
+        # As in an image pyramid, R counts this level's pixels.
+        radius_mm = settings.texture.radius_mm * (step_mm / settings.steps_mm[-1])
+        corners, blur_mm = warp_corners(shapes.mean, step_mm, settings.margin), settings.blur * step_mm
+        warp = Warp(corners, replace(settings.texture, radius_mm=radius_mm), blur_mm, blur_mm)
+        level = _combined_model(pictures, truths, shapes, warp, settings)
+        starts = _perturbed(truths, shapes, error, settings, rng)
+        levels.append(_with_update(level, pictures, truths, starts, shapes, settings.ridge))
     return PaperModel(shapes, tuple(levels))
 
 
-def warp_corners(reference: Array, step_mm: float) -> Array:
-    """Each reference pixel's barycentric weights in the Delaunay mesh of the landmarks and their centre."""
-    nodes = np.vstack([np.full(LANDMARKS, 1 / LANDMARKS), np.eye(LANDMARKS)])
+def warp_corners(reference: Array, step_mm: float, margin: float = 0.0) -> Array:
+    """Each reference pixel's barycentric weights in a Delaunay mesh, as weights of the landmarks.
+
+    The mesh joins the landmarks, their centre, and a ring that lies that share of the radius outside them.
+    """
+    centre, own = np.full(LANDMARKS, 1 / LANDMARKS), np.eye(LANDMARKS)
+    nodes = np.vstack([centre, own, own + margin * (own - centre)])
     mesh = Delaunay(as_points(nodes @ reference))
     count = int(np.abs(mesh.points).max() / step_mm)
     pixels = (np.indices((2 * count + 1,) * 2).reshape(2, -1).T - count) * step_mm
@@ -68,15 +71,15 @@ def _mirror_image(example: Example) -> Example:
 
 
 def _combined_model(
-    examples: Sequence[Example], shapes: ShapeModel, warp: Warp, settings: PaperSettings
+    pictures: Sequence[Picture], truths: Array, shapes: ShapeModel, warp: Warp, settings: PaperSettings
 ) -> AppearanceLevel:
     """Texture PCA, then the third PCA over both sets of weights, given equal variance. No update yet."""
-    samples = np.stack([warp(Picture(example.frame), example.contour) for example in examples])
-    textures = Pca.fit(samples, settings.max_modes, settings.variance)
+    samples = np.stack([warp(*pair) for pair in zip(pictures, truths, strict=True)])
+    textures = Pca.fit(samples, settings.texture_modes, settings.variance)
     balance = float(np.linalg.norm(textures.deviations) / (np.linalg.norm(shapes.pca.deviations) + 1e-6))
-    shape_weights = shapes.weights(np.stack([example.contour for example in examples]))
+    shape_weights = shapes.weights(truths)
     both = np.column_stack([balance * shape_weights, textures.weights(samples)])
-    combined = Pca.fit(both, settings.max_modes, settings.variance)
+    combined = Pca.fit(both, both.shape[1])
     of_shape, of_texture = np.split(combined.modes, [len(shapes.modes)], axis=1)
     deviations, of_texture = combined.deviations[:, None], of_texture @ textures.modes
     return AppearanceLevel(
@@ -87,24 +90,37 @@ def _combined_model(
         from_shape=of_shape * balance / deviations,
         from_texture=(of_texture / deviations).astype(np.float16),
         update=np.empty(0),
+        checked=False,
     )
 
 
+def _perturbed(
+    truths: Array, shapes: ShapeModel, error: float, settings: PaperSettings, rng: np.random.Generator
+) -> Array:
+    """(examples, starts, LANDMARKS): that share of the way from each truth to the mean contour at a click."""
+    count = len(truths), max(settings.perturbations // len(truths), 2), 1
+    clicks = truths.mean(axis=1)[:, None, None] + as_contour(rng.normal(0, settings.click_mm, (*count, 2)))
+    first = clicks + shapes.mean * np.exp(as_contour(rng.normal(0, [settings.size, 0.04], (*count, 2))))
+    return truths[:, None] + error * rng.uniform(0.6, 1.2, count) * (first - truths[:, None])
+
+
 def _with_update(
-    level: AppearanceLevel, examples: Sequence[Example], shapes: ShapeModel, step_mm: float
-) -> AppearanceLevel:
-    """X of Eq. 3, as a Gaussian-weighted mean over perturbations and examples, and from it Eq. 4's matrix."""
-    shift_mm = 1.5 * step_mm
-    turn = shift_mm / radius(shapes.mean)
-    sizes = np.array([shift_mm, shift_mm, turn, turn, *[_THETA] * len(level.shape_modes)])
-    weights = np.exp(-(_MULTIPLES**2) / 2)
-    weights /= weights.sum() * _MULTIPLES
-    jacobian = np.zeros((len(sizes), len(level.mean_texture)))
-    for example in examples:
-        picture = Picture(example.frame)
-        best = level.describe(shapes, picture, example.contour)
-        nudges = np.diag(sizes)
-        nudges[:2] *= np.exp(best[2])
-        residuals = level.residuals(shapes, picture, best + _MULTIPLES[:, None, None] * nudges)
-        jacobian += np.tensordot(weights, residuals, axes=1) / len(examples)
-    return replace(level, update=(sizes[:, None] * np.linalg.pinv(jacobian.T, 1e-3)).astype(np.float16))
+    level: AppearanceLevel, pictures: Sequence[Picture], truths: Array, starts: Array, shapes: ShapeModel,
+    ridge: float,
+) -> AppearanceLevel:  # fmt: skip
+    """Eq. 4's matrix, by ridge regression of the perturbations on their residuals.
+
+    Inverting Eq. 3's X instead would take every pixel's residual for independent noise of one size.
+    """
+    residuals, steps = [], []
+    for picture, truth, contours in zip(pictures, truths, starts, strict=True):
+        parameters = level.describe(shapes, picture, np.vstack([truth, contours]))
+        step = parameters[1:] - parameters[0]
+        step[:, :2] /= np.exp(parameters[1:, 2:3])
+        residuals.append(level.residuals(shapes, picture, parameters[1:]))
+        steps.append(step)
+    rows = np.concatenate(residuals, dtype=np.float32)
+    covariance = rows.T @ rows / len(rows)
+    covariance += np.eye(len(covariance)) * (ridge * covariance.trace() / len(covariance) + 1e-6)
+    update = np.linalg.solve(covariance, rows.T @ np.concatenate(steps, dtype=np.float32) / len(rows))
+    return replace(level, update=update.T.astype(np.float16))

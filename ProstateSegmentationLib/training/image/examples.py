@@ -22,6 +22,7 @@ _PER_CASE = (14, 48)  # more slices of one gland are all but copies
 _SMALLEST_MM2 = 60.0  # the last sliver of a gland has no shape to learn
 _BEYOND_MM = (2.0, 14.0)  # slices this far past the gland's ends show its absence
 _FINE_MM = 1.5  # a cut across thicker slices looks like no sagittal frame
+_MID_GLAND = 0.8  # of the largest section
 _WHOLE_MM = 15.0  # a shorter label is a few slices that someone drew, not a whole gland
 
 
@@ -30,12 +31,14 @@ class Example:
     """A picture, what it shows, and the gland's landmarks; if there is no gland, those of one nearby.
 
     base_left: of a sagittal picture, the chance that the base is on its left.
+    mid_gland: whether the section is nearly as large as its case's largest.
     """
 
     frame: Frame
     view: Content
     contour: Array
     base_left: float = 0.5
+    mid_gland: bool = True
 
 
 def gather(cases: Sequence[Case], rng: np.random.Generator, progress: Progress) -> list[Example]:
@@ -130,4 +133,11 @@ def _drawn(weights: Array, count: int, rng: np.random.Generator) -> list[int]:
 
 def _example(planes: Planes, masks: Array, number: int, view: Content, base_left: float) -> Example:
     contour = landmarks(outline(masks[number], planes.spacing_mm[:2]), LANDMARKS)
-    return Example(planes.picture(number, contour.mean()).frame, view, contour, base_left)
+    sizes = np.count_nonzero(masks, axis=(1, 2))
+    return Example(
+        planes.picture(number, contour.mean()).frame,
+        view,
+        contour,
+        base_left,
+        bool(sizes[number] >= _MID_GLAND * sizes.max()),
+    )

@@ -5,20 +5,27 @@ from dataclasses import dataclass
 from ...aam.textures import Texture
 from ..schedule import Schedule
 
-_UNIFORM = Texture("uniform")
 _RANKS = Texture("riu2", 8, 4.0)
+_WIDE_RANKS = Texture("riu2", 16, 6.4)
 
 
 @dataclass(frozen=True)
 class PaperSettings:
-    """What Ghose et al. leave open is set as in Cootes et al. 2001."""
+    """What Ghose et al. leave open, and the departures that docs/method-2d.md lists."""
 
-    texture: Texture = _UNIFORM  # the best of their Table 1
-    steps_mm: tuple[float, ...] = (3.2, 2.0, 1.3, 0.8)  # four levels, down to the working image's own pixels
-    variance: float = 0.95  # that each PCA keeps
-    max_modes: int = 30  # speckle never reaches that variance, and its modes only slow the search
-    examples: int = 1200  # more do not change the modes
-    perturbed: int = 150  # examples that the Jacobian is averaged over
+    texture: Texture = _WIDE_RANKS  # their Table 1's last row, and the best on our scans
+    steps_mm: tuple[float, ...] = (3.2, 2.6, 2.0, 1.6)  # the four levels' pixels; finer ones are speckle
+    errors: tuple[float, ...] = (1.0, 0.6, 0.4, 0.3)  # the share of the first error that each level meets
+    margin: float = 0.5  # of the radius, outside the contour: without it the model never sees an edge
+    blur: float = 0.5  # of a level's pixel, both before the texture transform and after it
+    variance: float = 0.98  # that the PCAs of shape and of texture keep, in at most so many modes
+    shape_modes: int = 12
+    texture_modes: int = 8  # more would explain a displacement away
+    examples: int = 600
+    perturbations: int = 4000  # of all examples together
+    click_mm: float = 2.5  # spread of a perturbation's shift, along each axis
+    size: float = 0.1  # and of its log scale
+    ridge: float = 3.0  # beside a residual's variance
 
 
 @dataclass(frozen=True)

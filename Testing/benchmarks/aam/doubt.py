@@ -1,114 +1,74 @@
-"""How often the 2D method warns, where it should and where it should not."""
-
-from dataclasses import replace
+"""The 2D method's range and warnings on real pictures, and the numbers of ``uncertainty.CONTOUR``."""
 
 import numpy as np
-from scipy import ndimage, stats
-from skimage import data
+from scipy import stats
 
-import ProstateSegmentationLib as psl
-from ProstateSegmentationLib.cases import LabelledScan
-from ProstateSegmentationLib.evaluation.metrics import occupied
-from ProstateSegmentationLib.evaluation.slices import take_slice
-from ProstateSegmentationLib.pipeline.plane_doubts import AXIAL_ONLY as SAGITTAL
-from ProstateSegmentationLib.simulation import simulate_frame
+from ProstateSegmentationLib.doubts import UNCLEAR
+from ProstateSegmentationLib.pipeline.uncertainty import CONTOUR
 
 from ..markdown import header, line
-from ..samples import UNSEEN, column, real_cases, score, warned
-from .samples import CHANGES, REGIONS, bare, real_slices, real_third, simulated_frames
+from ..samples import column, real_cases, score, warned
+from .samples import beside_the_gland, beyond_the_ends, half_in_view, real_pictures, real_samples, rescaled
+
+POOR, GOOD = 0.82, 0.92  # Dice
+_Z_90 = 1.645
 
 
-def clicked_in_the_middle(pixels, pixel_mm):
-    return LabelledScan(
-        psl.Scan(pixels, np.diag([pixel_mm, pixel_mm, 1, 1]), "image"), np.ones(pixels.shape, bool)
+def calibration():
+    """Each patient is scored with the scale, the lean and the widest clean range that the others give."""
+    kinds = ("mid-gland", "end-fire", "sagittal")
+    samples = [sample for kind in kinds for sample in real_samples(kind)]
+    of_kind = np.repeat(kinds, [len(real_samples(kind)) for kind in kinds])
+    rows, patients = [score(each.picture) for each in samples], np.array([each.patient for each in samples])
+    ranges = np.log([np.divide(row["result"].area_range_mm2, row["result"].area_mm2) for row in rows])
+    dice, spreads = column(rows), np.ptp(ranges, axis=1) / (2 * _Z_90)
+    errors = -np.log1p(column(rows, "volume_error")) / spreads
+    otherwise = np.array([bool(row["codes"] - {UNCLEAR.code}) for row in rows])
+
+    def fitted(on):
+        low, high = np.percentile(errors[on], [5, 95])
+        return low, high, np.percentile(spreads[on & (dice > GOOD)], 95)
+
+    low, high, widest = np.transpose([fitted(patients != patient) for patient in patients])
+    holds, doubted = (low < errors) & (errors < high), otherwise | (spreads > widest)
+    header(
+        "left out",
+        "range holds",
+        f"under {POOR}, unwarned",
+        f"above {GOOD}, warned",
+        "half-width",
+        "its rank correlation",
     )
-
-
-def real_sagittal():
-    for case in real_cases():
-        labelled = case.load()
-        for step in (-10, -5, 0, 5, 10):
-            side = bare(take_slice(labelled, 0, round(labelled.scan.ijk(labelled.center_lps)[0]) + step))
-            yield LabelledScan(replace(side.scan, pixels=side.scan.pixels.T[:, ::-1]), side.mask.T[:, ::-1])
-
-
-def real_beyond():
-    """Slices 6 mm or more past the labelled gland, with the label of its middle to click in."""
-    for case in real_cases():
-        labelled = case.load()
-        first, last = np.r_[occupied(labelled.mask, 0)][[0, -1]]
-        for k in (*range(first - 8, -1, -4), *range(last + 8, len(labelled.mask), 4)):
-            yield replace(bare(take_slice(labelled, 2, k)), mask=labelled.mask[(first + last) // 2])
-
-
-def half_in_view(labelled):
-    middle = round(labelled.scan.ijk(labelled.center_lps)[0])
-    return LabelledScan(
-        replace(labelled.scan, pixels=labelled.scan.pixels[:, :middle]), labelled.mask[:, :middle]
+    for name, on in {kind: of_kind == kind for kind in kinds}.items():
+        counts = ((holds, on), (~doubted, on & (dice < POOR)), (doubted, on & (dice > GOOD)))
+        line(
+            name, *(f"{np.sum(these & among)} of {np.sum(among)}" for these, among in counts),
+            f"{np.median((spreads * (high - low) / 2)[on]):.0%}", stats.spearmanr(spreads[on], dice[on]).statistic,
+        )  # fmt: skip
+    low, high, widest = fitted(np.ones(len(rows), bool))
+    factor = (high - low) / (2 * _Z_90)
+    print(
+        f"\nAll patients give scale={CONTOUR.scale * factor:.2f}, lean={(low + high) / 2 / factor:.2f}, "
+        f"widest={np.ptp(np.exp(widest * np.array([low, high]))) / 2:.2f}; in use is {CONTOUR}."
     )
-
-
-def beside_the_gland(labelled):
-    """A shift from the centroid to 5 mm in front of the gland."""
-    i, j, _ = np.rint(labelled.scan.ijk(labelled.center_lps)).astype(int)
-    return 0, (np.argmax(labelled.mask[:, i]) - j) * labelled.scan.spacing_mm[1] - 5
 
 
 def should_warn():
-    rng = np.random.default_rng(0)
-    noise = [
-        ndimage.gaussian_filter(rng.rayleigh(size=(400, 500)), sigma) for sigma in np.linspace(0, 12, 20)
-    ]
-    photographs = [
-        getattr(data, name)()
-        for name in ("camera", "coins", "moon", "page", "brick", "grass", "clock", "cell")
-    ]
-    beyond = [
-        replace(simulate_frame(UNSEEN + n, 1.4 * (-1) ** n), mask=each.mask)
-        for n, each in enumerate(simulated_frames())
-    ]
-    header("input", "warned or refused", "named as sagittal")
+    header("real pictures", "warned or refused")
+    middle = real_pictures()
+    ends = [score(each) for kind in ("base", "apex") for each in real_pictures(kind)]
+    beyond = [result for case in real_cases() for result in beyond_the_ends(case.load())]
     for name, rows in {
-        "simulated sagittal frames": [score(each) for each in simulated_frames((-0.3, 0.0, 0.3), "sagittal")],
-        "real sagittal slices": [score(each) for each in real_sagittal()],
-        "simulated frames beyond the gland": [score(each) for each in beyond],
-        "real slices beyond the gland": [score(each) for each in real_beyond()],
-        "real, click 5 mm outside the gland": [score(each, beside_the_gland(each)) for each in real_slices()],
-        "real, half the gland cut off": [score(half_in_view(each)) for each in real_slices()],
-        "noise": [score(clicked_in_the_middle(each, 0.2)) for each in noise],
-        "photographs": [score(clicked_in_the_middle(each, mm)) for each in photographs for mm in (0.15, 0.3)],
+        f"base and apex, under {POOR}": [row for row in ends if row["dice"] < POOR],
+        "click 5 mm outside the gland": [score(each, beside_the_gland(each)) for each in middle],
+        "half the gland cut off": [score(half_in_view(each)) for each in middle],
+        "pixel size doubled": [score(rescaled(each, 2)) for each in middle],
+        "pixel size halved": [score(rescaled(each, 0.5)) for each in middle],
+        "tracked 4 mm or more beyond an end": [{"warnings": result.warnings} for result in beyond],
     }.items():
-        line(name, warned(rows), sum(SAGITTAL in row["warnings"] for row in rows))
-
-
-def against_dice():
-    real = [each for region in REGIONS for each in real_slices(region)]
-    header(
-        "warned, by true Dice",
-        "0.90 and above",
-        "0.80 to 0.90",
-        "below 0.80",
-        "rank correlation of confidence",
-    )
-    for name, frames in {
-        "real, every slice of the upper third": real_third(2),
-        "real, every slice of the middle third": real_third(1),
-        "real, every slice of the lower third": real_third(0),
-        "real, degraded": [degrade(each) for degrade in CHANGES.values() for each in real],
-        "simulated, all regions": [each for each in simulated_frames((-0.67, 0.0, 0.67)) if each.mask.any()],
-    }.items():
-        rows = [score(each) for each in frames]
-        bands = [
-            [row for row in rows if low <= row["dice"] < high]
-            for low, high in ((0.9, 2), (0.8, 0.9), (0, 0.8))
-        ]
-        line(
-            name,
-            *map(warned, bands),
-            f"{stats.spearmanr(column(rows), column(rows, 'confidence')).statistic:.2f}",
-        )
+        line(name, warned(rows))
 
 
 if __name__ == "__main__":
+    calibration()
     should_warn()
-    against_dice()

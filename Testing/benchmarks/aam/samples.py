@@ -1,20 +1,25 @@
-"""The slices and frames that the 2D benchmarks measure on."""
+"""The pictures that the 2D benchmarks measure on."""
 
+from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.cases import LabelledScan
-from ProstateSegmentationLib.evaluation.metrics import occupied
-from ProstateSegmentationLib.evaluation.slices import axial_slices, take_slice
-from ProstateSegmentationLib.simulation import simulate_frame
-from ProstateSegmentationLib.training.image.bundled import simulated_2d_cases
-from ProstateSegmentationLib.training.image.examples import gather
+from ProstateSegmentationLib.cohort.read import check_cases, list_cases
+from ProstateSegmentationLib.evaluation.slices import axial_slices
 
-from ..samples import DEGRADATIONS, MEASURES, UNSEEN, column, real_cases, with_pixels
+from ..samples import DATA, column, real_cases, score
+from ..two_views import sections
 
 REGIONS = ("mid-gland", "base", "apex")
+
+
+class Sample(NamedTuple):
+    patient: str
+    picture: LabelledScan
 
 
 def bare(labelled):
@@ -28,45 +33,56 @@ def slices_of(cases, region="mid-gland"):
 
 
 @cache
-def real_slices(region="mid-gland"):
-    return slices_of(real_cases(), region)
+def real_samples(kind):
+    """Of one of ``REGIONS``, "sagittal" or "end-fire"."""
+    if kind == "end-fire":
+        cases = check_cases(list_cases(DATA / "end-fire" / "cases.csv"))
+        return [Sample(case.patient, bare(case.load())) for case in cases]
+    if kind == "sagittal":
+        return [Sample(case.patient, sections(case.load())[1]) for case in real_cases()]
+    return [Sample(case.patient, each) for case in real_cases() for each in slices_of([case], kind)]
 
 
-def real_third(third):
-    """Every slice in the lower (0), middle (1) or upper (2) third of each gland, short of its very tips."""
-    for case in real_cases():
-        labelled = case.load()
-        slices = range(len(labelled.mask))[occupied(labelled.mask, 0)]
-        for n, k in enumerate(slices):
-            share = n / (len(slices) - 1)
-            if 0.07 < share < 0.93 and int(3 * share) == third:
-                yield bare(take_slice(labelled, 2, k))
+def real_pictures(kind="mid-gland"):
+    return [sample.picture for sample in real_samples(kind)]
 
 
-@cache
-def simulated_frames(levels=(-0.2, 0.0, 0.2), plane="axial", count=150):
-    """Patients and scanners that training never saw."""
-    return [simulate_frame(UNSEEN + n, levels[n % len(levels)], plane=plane) for n in range(count)]
+def blind_dice(pictures, **options):
+    """Of the mean contour at the click, which every test of accuracy must stand above."""
+    return column([score(each, blind=True, **options) for each in pictures]).mean()
 
 
-def quiet(share, task):
-    pass
+def rearranged(labelled, change):
+    return LabelledScan(replace(labelled.scan, pixels=change(labelled.scan.pixels)), change(labelled.mask))
 
 
-@cache
-def simulated_examples():
-    """A part of what the bundled model learns from."""
-    return gather(simulated_2d_cases(600), np.random.default_rng(0), quiet)
+def rescaled(labelled, factor):
+    """With a pixel size that is wrong by that factor."""
+    wrong = labelled.scan.index_to_lps @ np.diag([factor, factor, 1, 1])
+    return replace(labelled, scan=replace(labelled.scan, index_to_lps=wrong))
 
 
-def _upside_down(labelled):
-    return LabelledScan(with_pixels(labelled, labelled.scan.pixels[::-1]).scan, labelled.mask[::-1])
+def half_in_view(labelled):
+    middle = round(labelled.scan.ijk(labelled.center_lps)[0])
+    return rearranged(labelled, lambda array: array[:, :middle])
 
 
-CHANGES = DEGRADATIONS | {"probe at the top": _upside_down}
+def beside_the_gland(labelled):
+    """A shift from the centroid to 5 mm in front of the gland."""
+    i, j, _ = np.rint(labelled.scan.ijk(labelled.center_lps)).astype(int)
+    return 0, (np.argmax(labelled.mask[:, i]) - j) * labelled.scan.spacing_mm[1] - 5
 
 
-def eight_measures(rows):
-    """The columns of Ghose et al.'s Table 1."""
-    cells = [f"{np.nanmean(column(rows, name)):{form}}" for name, (_, form) in MEASURES.items()]
-    return [f"{cells[0]} ± {column(rows).std():.3f}", *cells[1:]]
+def clicked_in_the_middle(pixels, pixel_mm):
+    scan = psl.Scan(pixels, np.diag([pixel_mm, pixel_mm, 1, 1]), "image")
+    return LabelledScan(scan, np.ones(pixels.shape, bool))
+
+
+def beyond_the_ends(labelled):
+    """A volume's slices as a cine, followed from mid-gland: the results 4 mm or more past the label."""
+    shown = np.flatnonzero(labelled.mask.any(axis=(1, 2)))
+    i, j, k = labelled.scan.ijk(labelled.center_lps)
+    cine = replace(bare(labelled).scan, kind="cine")
+    results = psl.track(cine, cine.lps([i, j, 0]), frame=round(k))
+    past_mm = abs(np.arange(len(results))[:, None] - shown).min(axis=1) * labelled.scan.spacing_mm[2]
+    return [result for result, mm in zip(results, past_mm, strict=True) if mm > 3.99]

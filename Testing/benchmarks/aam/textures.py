@@ -1,11 +1,11 @@
-"""Table 1 of Ghose et al.: the paper's model with each texture, on the real mid-gland slices."""
+"""Table 1 of Ghose et al.: the paper's model with each texture, leaving one real patient out."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from ProstateSegmentationLib.aam.model import AamModel
-from ProstateSegmentationLib.aam.textures import TEXTURES, parse_texture
+from ProstateSegmentationLib.aam.textures import parse_texture
 from ProstateSegmentationLib.evaluation.folds import patient_folds
 from ProstateSegmentationLib.io.model_file import load_model
 from ProstateSegmentationLib.training.image.appearance import train_paper
@@ -14,41 +14,19 @@ from ProstateSegmentationLib.training.image.settings import PaperSettings
 from ProstateSegmentationLib.training.image.supply import Source
 
 from ..markdown import header, line
-from ..samples import MEASURES, real_cases, score
-from .samples import eight_measures, quiet, simulated_examples, slices_of
-
-
-def paper_model(examples, **settings):
-    """The bundled model with another paper preset."""
-    paper = train_paper([Source(examples)], PaperSettings(**settings), np.random.default_rng(0), quiet)
-    return replace(load_model(AamModel), paper=paper)
-
-
-def mid_gland_examples(cases):
-    """The paper trains on mid-gland images alone: here, the slices with at least 85 % of the largest area."""
-    for case in cases:
-        labelled = case.load()
-        areas = labelled.mask.sum(axis=(1, 2), keepdims=True)
-        yield from examples_of(
-            replace(labelled, mask=labelled.mask & (areas >= 0.85 * areas.max())),
-            48,
-            np.random.default_rng(0),
-        )
-
-
-def table(title, folds):
-    header(title, *(name for name, _ in MEASURES.values()))
-    for name in TEXTURES:
-        rows = []
-        for examples, testing in folds:
-            model = paper_model(examples, texture=parse_texture(name))
-            rows += [score(each, model=model, preset="paper") for each in slices_of(testing)]
-        line(name, *eight_measures(rows))
-
+from ..samples import MEASURES, column, real_cases, score
+from .samples import slices_of
 
 if __name__ == "__main__":
-    table("trained on simulation", [(simulated_examples(), real_cases())])
-    folds = patient_folds(real_cases(), len(real_cases()))
-    table(
-        "leave one patient out", [(list(mid_gland_examples(fold.training)), fold.testing) for fold in folds]
-    )
+    rng = np.random.default_rng(0)
+    examples = {case.name: list(examples_of(case.load(), 20, rng)) for case in real_cases()}
+    header("texture", *(name for name, _ in MEASURES.values()))
+    for texture in ("intensity", "lbp", "uniform", "riu2"):
+        rows = []
+        for fold in patient_folds(real_cases(), len(real_cases())):
+            source = Source([each for case in fold.training for each in examples[case.name]])
+            paper = train_paper([source], PaperSettings(parse_texture(texture)), rng, lambda *_: None)
+            model = replace(load_model(AamModel), paper=paper)
+            rows += [score(each, model=model, preset="paper") for each in slices_of(fold.testing)]
+        dice, *cells = (f"{np.nanmean(column(rows, name)):{form}}" for name, (_, form) in MEASURES.items())
+        line(texture, f"{dice} ± {column(rows).std():.3f}", *cells)
