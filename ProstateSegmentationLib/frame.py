@@ -215,7 +215,7 @@ def _field_of_view(image: Array, step_mm: float) -> Array:
 
 
 def _grown(mask: Array, voxels: int) -> Array:
-    """Dilated by a box. Shifts of the flattened array do this some fifty times faster than scipy's filters."""
+    """Dilated by a box. Shifts of the flattened array do this many times faster than scipy's filters."""
     padded = np.zeros([side + voxels for side in mask.shape], bool)
     inside = tuple(map(slice, mask.shape))
     padded[inside] = mask

@@ -8,17 +8,8 @@ from ..doubts import Refusal, Remedy
 from .fit import Stage
 from .learned.detector import Detector
 from .learned.profile_cue import ProfileCue
-from .paper.edge_cue import EdgeCue
-from .paper.texture_cue import TextureCue
+from .paper.cues import PaperCues
 from .solver import ShapePrior
-
-
-@dataclass(frozen=True, eq=False)
-class PaperCues:
-    """Zernike edges at the low and middle resolutions, and texture at the high one."""
-
-    edges: tuple[EdgeCue, ...]
-    texture: TextureCue
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,4 +41,4 @@ class DeformableModel:
             raise Refusal(
                 "untrained-preset", "This model was not trained for the paper preset", Remedy.PRESET
             )
-        return [*(Stage(cue, 4) for cue in self.paper.edges), Stage(self.paper.texture, 2)]
+        return self.paper.stages
