@@ -18,6 +18,8 @@ WALKS = ("self_test", "volume", "frame", "two_pictures", "brachytherapy", "revie
 _ROOT = MODULE_FILE.parents[1]
 _WINDOW = (0, 0, 1366, 900)
 _LONGEST_S = 1800
+# Logged when a scene closes, as the slice views' own selectors move on from one segmentation to the next.
+_SLICERS_OWN = "Unable to find subject hierarchy item for segmentation node"
 
 
 def run(walks, pictures, slicer_path=None):
@@ -56,8 +58,9 @@ def in_slicer(names, pictures):
     log, errors = slicer.app.errorLogModel(), []
 
     def logged(level):
-        if level >= ctk.ctkErrorLogLevel.Error:
-            errors.append(log.logEntryDescription(log.logEntryCount() - 1))
+        text = log.logEntryDescription(log.logEntryCount() - 1)
+        if level >= ctk.ctkErrorLogLevel.Error and _SLICERS_OWN not in text:
+            errors.append(text)
 
     def walk():
         status = 1

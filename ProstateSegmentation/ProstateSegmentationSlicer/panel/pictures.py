@@ -25,7 +25,7 @@ from . import sidebyside, views
 from .models import optionsOf
 from .panel import Observation
 from .section import PanelSection, setting
-from .words import Notice
+from .words import Notice, noticeOf
 
 _NO_SCALE_YET = Doubt(
     "one-scale",
@@ -56,7 +56,7 @@ class PicturesSection(PanelSection):
         self.onClick(ui.splitButton, self._split)
         self.onClick(ui.takeFrameButton, self._takeFrame)
         self.onClick(ui.separateButton, self._separate)
-        self.onClick(ui.sameScaleButton, lambda: self.pair and self.pair.shareScale())
+        self.onClick(ui.sameScaleButton, self._shareScale)
         self.onClick(ui.ownScaleButton, lambda: self.panel.calibration.askForScale())
 
     def cancel(self) -> None:
@@ -176,9 +176,12 @@ class PicturesSection(PanelSection):
             if not (currentRecord(case) or len(readPoints(case).center)):
                 self.panel.stopPlacing()
                 options = optionsOf(case)
-                self.logic.segment(
-                    case.volume, model=options.model, preset=options.preset, plane=options.plane
-                )
+                try:
+                    self.logic.segment(
+                        case.volume, model=options.model, preset=options.preset, plane=options.plane
+                    )
+                except Refusal as refusal:  # the other picture is still sought
+                    self.panel.notice = noticeOf([refusal.doubt])
                 self.panel.gland.adoptPoints()
                 self.panel.resultChanged()
                 self._points = readPoints(self.case)
@@ -189,7 +192,8 @@ class PicturesSection(PanelSection):
             self.panel.lookSoon()
 
     def _followPointer(self, joined: Pair) -> None:
-        if len(placedPositions(self.case.node("ruler"))) or not self.panel.entered:
+        clicking = any(map(views.isPlacing, self.case.nodes("center", "boundary")))
+        if not self.panel.entered or (len(placedPositions(self.case.node("ruler"))) and not clicking):
             return
         if not (points := readPoints(self.case)).sameAs(self._points):
             self._home, self._points = self.case.volume, points
@@ -291,6 +295,13 @@ class PicturesSection(PanelSection):
             self.panel.notice = Notice(_("Now go to a frame of the other plane, and take that."), calm=True)
         elif first != shown:
             self._show(pair.ofFrames(case, (first, shown)))
+
+    def _shareScale(self) -> None:
+        if self.pair:
+            self.panel.stopPlacing()
+            self.case.remove("ruler")
+            self.ui.scaleSection.collapsed = True
+            self.pair.shareScale()
 
     def _separate(self) -> None:
         if self.pair:
