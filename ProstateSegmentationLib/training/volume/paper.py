@@ -8,7 +8,7 @@ from scipy import optimize
 
 from ...arrays import Array
 from ...cases import Progress
-from ...deformable.model import PaperCues
+from ...deformable.paper.cues import PaperCues
 from ...deformable.paper.edge_cue import SEARCH_PIXELS, EdgeCue, edge_features
 from ...deformable.paper.energy import over_neighbours
 from ...deformable.paper.svm import Svm
@@ -30,7 +30,8 @@ from .svm_reduction import Reduction
 EXCLUDED_SHARE = 0.5  # the paper's "relatively trivial" loss
 TISSUE_BAND_MM = 6.0  # samples come from this near the boundary, on both sides
 SAMPLES_PER_MACHINE = 3000
-_TEXTURE_STEP_MM = 1.0
+_EDGE_ITERATIONS = 2
+_WIDE_STEPS_MM, _TEXTURE_STEP_MM = (3.0, 2.0), 1.0
 _LEAST_WEIGHT = 0.05  # of an energy term with unit spread
 _ORIGIN = np.zeros(3)
 
@@ -50,7 +51,9 @@ def train_paper(
         progress(next(done), "Learning the textures")
         return replace(reduced, vectors=reduced.vectors.astype(np.float16))
 
-    return PaperCues(tuple(edges), texture_cue(examples, count, machine, rng))
+    return PaperCues(
+        tuple(edges), texture_cue(examples, count, machine, rng), _EDGE_ITERATIONS, _WIDE_STEPS_MM
+    )
 
 
 def tissue_samples(example: Example, rays: Array, rng: np.random.Generator) -> tuple[Array, Array]:
