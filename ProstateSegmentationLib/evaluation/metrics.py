@@ -65,10 +65,6 @@ def compare_thirds(
     return {"whole": pair.scores()} | {name: pair.scores(axis, *run) for name, run in thirds}
 
 
-def occupied(mask: Array, axis: int) -> slice:
-    return (bounding_box(mask) or (slice(0, 0),) * mask.ndim)[axis]  # TRANSITIONAL
-
-
 class _Pair:
     """Two masks cropped to their common box, and the distances between their boundaries."""
 
