@@ -70,11 +70,8 @@ class Doubt:
 class Refusal(Exception):
     """Input that cannot be used. Its text is one line that names the cause and the remedy."""
 
-    def __init__(self, code: str, cause: str = "", remedy: Remedy | str = "") -> None:
+    def __init__(self, code: str, cause: str, remedy: Remedy | str = "") -> None:
         super().__init__(code, cause, remedy)
-        if " " in code:  # TRANSITIONAL
-            self.doubt, self.remedy = Doubt("refused", code.removesuffix(".")), cause or None
-            return
         self.doubt = Doubt(code, cause, remedy)
         self.remedy = self.doubt.remedy
 

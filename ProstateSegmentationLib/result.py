@@ -78,10 +78,6 @@ class Result:
     views: "tuple[Result, ...]" = ()
     patient_id: str | None = field(default=None, repr=False)
 
-    def __post_init__(self) -> None:  # TRANSITIONAL
-        coded = (Doubt("note", d.removesuffix(".")) if isinstance(d, str) else d for d in self.doubts)
-        object.__setattr__(self, "doubts", tuple(coded))
-
     @property
     def warnings(self) -> list[str]:
         """The doubts as plain sentences."""
