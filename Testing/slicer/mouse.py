@@ -145,15 +145,9 @@ class Mouse:
         assert shown.visible and 0 <= x < shown.width and 0 <= y < shown.height, "the position is not in view"
         return shown.mapToGlobal(qt.QPoint(round(x), shown.height - 1 - round(y)))
 
-    def photograph(self, name, widget=None):
-        """The window, or one part of the panel, as the screen shows it."""
-        if widget:
-            self.reach(widget)
+    def photograph(self, name):
+        """The window as the screen shows it."""
         self.move(self.window.mapToGlobal(qt.QPoint(2, self.window.height - 2)))
         slicer.util.forceRenderAllViews()
         self.settle()
-        widget = widget or self.window
-        corner = widget.mapToGlobal(qt.QPoint(0, 0))
-        screen = qt.QApplication.screens()[0]
-        picture = screen.grabWindow(0, corner.x(), corner.y(), widget.width, widget.height)
-        assert picture.save(str(self.pictures / name))
+        assert qt.QApplication.screens()[0].grabWindow(self.window.winId()).save(str(self.pictures / name))

@@ -21,12 +21,12 @@ def picture(plane, pixel_mm=0.3, level=0.0, patient=0):
 
 def dicom(path, *pictures, **attributes):
     """Several pictures make a split screen."""
-    height = max(len(each.mask) for each in pictures)
+    size = np.max([each.mask.shape for each in pictures], axis=0)
     parts, regions = [], []
-    for scan in (each.scan for each in pictures):
-        left = sum(part.shape[1] for part in parts)
-        regions.append(dicom_samples.region(scan.pixels.shape, scan.spacing_mm[0], left))
-        parts.append(np.pad(scan.pixels, ((0, height - len(scan.pixels)), (0, 0))))
+    for place, scan in enumerate(each.scan for each in pictures):
+        rows, columns = size - scan.pixels.shape
+        regions.append(dicom_samples.region(size.tolist(), scan.spacing_mm[0], place * int(size[1])))
+        parts.append(np.pad(scan.pixels, ((0, rows), (columns // 2, columns - columns // 2))))
     made = dicom_samples.dataset(np.hstack(parts), SequenceOfUltrasoundRegions=regions, **attributes)
     return dicom_samples.save(made, path)
 

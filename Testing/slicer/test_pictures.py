@@ -126,15 +126,16 @@ def test_a_split_screen_is_a_pair_at_once_if_its_file_says_so_or_else_on_request
 ):
     halves = stills.picture("sagittal", 0.26 if regions else 0.3), stills.picture("axial")
     path = stills.dicom(tmp_path / "Both.dcm", *halves)
+    screen = psl.read_scan(path)
     if not regions:
-        screen = psl.read_scan(path)
-        user.choose(user.panel.logic.addScan(psl.Scan(screen.pixels, screen.index_to_lps, "image"), "Both"))
+        screen = psl.Scan(screen.pixels, screen.index_to_lps, "image")
+        user.choose(user.panel.logic.addScan(screen, "Both"))
         user.press("splitButton")
     else:
         user.press("loadButton", path)
     assert backgrounds(views) == ["Both axial", "Both sagittal"]
-    expected = psl.combine_views(*psl.segment_split_screen(psl.read_scan(path)))
-    assert volume_ml(user) == pytest.approx(expected.volume_ml, rel=0.03)
+    expected = psl.combine_views(*psl.segment_split_screen(screen))
+    assert volume_ml(user) == pytest.approx(expected.volume_ml, rel=0.01)
 
 
 def test_a_click_corrects_the_picture_under_the_pointer_and_undo_the_last_one(user, views, pair):
