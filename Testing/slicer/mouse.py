@@ -81,7 +81,12 @@ class Mouse:
 
     def press(self, widget, answer=None):
         """Click a control, after opening and scrolling to it. ``answer`` is typed into its dialog."""
-        self.reach(widget)
+        for _ in range(3):  # the Data Probe changes its height, and so the panel's, as the pointer moves
+            self.reach(widget)
+            self.move(middle(widget))
+            if widget.underMouse():
+                break
+        assert widget.underMouse(), f"{widget.objectName} is covered"
         if answer is None:
             self.click(middle(widget))
             return
@@ -113,12 +118,13 @@ class Mouse:
             ancestors.append(parent)
         for section in reversed(ancestors):
             if getattr(section, "collapsed", False):
-                self._scrollTo(section, ancestors)
+                self._scroll_to(section, ancestors)
                 self.click(section.mapToGlobal(qt.QPoint(80, 10)))
-        self._scrollTo(widget, ancestors)
+        self._scroll_to(widget, ancestors)
         assert widget.visible and widget.enabled, f"{widget.objectName} is out of reach"
 
-    def _scrollTo(self, widget, ancestors):
+    def _scroll_to(self, widget, ancestors):
+        self.settle()
         for area in ancestors:
             if area.inherits("QScrollArea"):
                 area.ensureWidgetVisible(widget)

@@ -189,9 +189,10 @@ def review(mouse, folder):
     mouse.until(lambda: not panel.training.running, seconds=900)
     assert "Trained on 4 site scans" in mouse.reads(ui.trainingResultLabel)
     mouse.press(ui.useTrainedButton)
+    assert not ui.useTrainedButton.visible
     mouse.press(ui.loadButton, folder / "images" / "case0.nrrd")
     mouse.press(ui.findButton)
-    assert "Site model" in panel.current.boxed.model
+    assert "Site model" in panel.current.boxed.model, panel.current.boxed.model
     mouse.press(ui.moreButton)
     mouse.press(ui.bundledModelButton)
 
