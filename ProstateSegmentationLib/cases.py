@@ -34,6 +34,7 @@ class Case:
     """A labelled scan that is loaded only when needed. ``load`` can be pickled, for worker processes.
 
     center_lps, kind: the click and the kind of scan, where the list of cases knows them.
+    accepted: the label is a model's own outline, which a reviewer left as it was.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Case:
     load: Callable[[], LabelledScan]
     center_lps: tuple[float, ...] | None = None
     kind: Kind | None = None
+    accepted: bool = False
 
 
 def take_frame(labelled: LabelledScan, index: int) -> LabelledScan:

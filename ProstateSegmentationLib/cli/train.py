@@ -54,7 +54,9 @@ def _train(args: argparse.Namespace) -> None:
     with nullcontext(_progress_line) if args.json else progress_bar() as progress:
         cases, method = checked(args, args.method, part(progress, 0, _CHECKING), notes.append, words)
         patients = len({case.patient for case in cases})
-        folds = min(args.folds or DEFAULT_FOLDS, patients) if args.cross_validate and patients > 1 else 0
+        scored = {case.name for case in cases if not case.accepted}
+        possible = args.cross_validate and patients > 1 and scored
+        folds = min(args.folds or DEFAULT_FOLDS, patients) if possible else 0
         learning = part(progress, _CHECKING, 1)
         scoring = folds / (folds + 1)
         dice, thirds = None, {}
@@ -62,8 +64,13 @@ def _train(args: argparse.Namespace) -> None:
             evaluation = cross_validate(
                 cases, method, folds=folds, progress=part(learning, 0, scoring), **options
             )
+            evaluation.rows = [row for row in evaluation.rows if row.case in scored]
+            if len(scored) < len(cases):
+                notes.append(f"Only the corrected cases are scored: {len(scored)} of {len(cases)}.")
             dice, thirds = evaluation.whole_gland_dice(), evaluation.dice_by_third()
             notes += _verdict(dice, thirds)
+        elif args.cross_validate and not scored:
+            notes.append("No case was corrected, so there is none to score the model on.")
         elif args.cross_validate:
             notes.append("One patient is too few to score the model: add another.")
         model = train(cases, method, name=args.name, progress=part(learning, scoring, 1), **options)

@@ -25,6 +25,8 @@ from .results import Results
 from .table import read_table
 
 _SMALLEST_ML = 3.0  # a lesion, the urethra or a landmark, saved in place of the gland
+_ACCEPTED = Doubt("accepted", "An accepted outline is a model's own, so any score on it flatters that model")
+_MOST_NAMED = 5
 _FROM_FILES = ("labels", "gland", "patient", "series_uid")
 
 
@@ -96,7 +98,7 @@ def check_cases(
     """
     bare = [each.name for each in listings if each.series_uid and not each.labels]
     if 0 < len(bare) < len(listings):
-        note(f"[{', '.join(bare)}] No structure set belongs to this series, so it is left out.")
+        note(f"[{_some(bare)}] No structure set belongs to this series, so it is left out.")
         listings = [each for each in listings if each.labels or not each.series_uid]
     some_patient = any(each.patient for each in listings)
     problems, fingerprints, cases = [], [], []
@@ -107,7 +109,16 @@ def check_cases(
         try:
             labelled = _usable(listing, method)
             load = partial(_load, listing, labelled.scan.to_patient)
-            cases.append(Case(listing.name, "", load, listing.center_lps, labelled.scan.kind))
+            cases.append(
+                Case(
+                    listing.name,
+                    "",
+                    load,
+                    listing.center_lps,
+                    labelled.scan.kind,
+                    _ACCEPTED in listing.label_notes,
+                )
+            )
             for doubt in (*labelled.scan.notes, *listing.label_notes):
                 noted.setdefault(doubt.worded(words), []).append(listing.name)
             fingerprints.append(training_set.fingerprint(labelled.scan.pixels))
@@ -127,7 +138,7 @@ def check_cases(
             "bad-cases", f"{len(problems)} of {len(listings)} cases cannot be used. {' '.join(problems)[:-1]}"
         )
     for sentence, names in noted.items():
-        note(f"[{', '.join(names)}] {sentence}")
+        note(f"[{_some(names)}] {sentence}")
     patients = _patients(listings, fingerprints)
     if not some_patient and len(listings) > 1:
         note(
@@ -135,6 +146,11 @@ def check_cases(
             "going by their names. If a patient has several scans, say so in a 'patient' column."
         )
     return [replace(case, patient=patient) for case, patient in zip(cases, patients, strict=True)]
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _check_options(spacing: Point | None, orientation: str | None, slice_step_mm: float | None) -> None:
@@ -155,7 +171,11 @@ def _reviewed(folder: Path) -> list[Listing]:
             return []
         finished += 1
         if record.decision in USABLE:
-            listings.append(replace(case, center_lps=None))
+            listings.append(
+                replace(
+                    case, center_lps=None, label_notes=(_ACCEPTED,) if record.decision == "accepted" else ()
+                )
+            )
     if finished and not listings:
         raise Refusal(
             "not-reviewed", f"No case in {folder} has been accepted or corrected", "review the batch first"

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.cohort.review import Review
 from ProstateSegmentationLib.cohort.training_set import add_case
 from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.io.model_file import read_card
-from Testing.cohort.samples import command, frame, read_rows, volume, write_cohort
+from Testing.cohort.samples import command, frame, read_rows, run, volume, write_cohort
 
 BRIEFLY = ("--effort", 0.01)
 
@@ -27,6 +28,20 @@ def test_a_training_set_gives_a_model_its_progress_and_its_score(tmp_path, capsy
     assert done["dice"]["bundled"] == pytest.approx(np.mean(bundled))
     assert done["dice"]["trained"] > 0.8
     assert psl.segment(frame(2).scan, frame(2).center_lps, model=model).model == "Ours"
+
+
+def test_of_a_reviewed_batch_only_the_corrected_cases_are_scored(tmp_path, capsys):
+    run(write_cohort(tmp_path, [frame(0), frame(1)]), tmp_path / "out")
+    review = Review(tmp_path / "out")
+    review.accept(review.open("case0"))
+    review.accept(review.open("case1"), psl.from_outline(frame(1).scan, frame(1).mask))
+    assert (
+        command("train", tmp_path / "out", "-o", tmp_path / "m.npz", "--cross-validate", "--json", *BRIEFLY)
+        == 0
+    )
+    done = json.loads(capsys.readouterr().out.splitlines()[-1])
+    bundled = dice(psl.segment(frame(1).scan, frame(1).center_lps).mask, frame(1).mask)
+    assert done["cases"] == 2 and done["dice"]["bundled"] == pytest.approx(bundled)
 
 
 def test_a_3d_model_is_trained_and_then_scored_beside_the_bundled_one(tmp_path, capsys):
