@@ -17,6 +17,7 @@ from ...frame import Frame
 from ...shape.contour import as_contour, as_points, mirrored
 from ...shape.model import Pca
 from .examples import Example
+from .poses import posed
 from .settings import PaperSettings
 from .supply import Source, Supply
 
@@ -24,14 +25,16 @@ from .supply import Source, Supply
 def train_paper(
     sources: Sequence[Source], settings: PaperSettings, rng: np.random.Generator, progress: Progress
 ) -> PaperModel:
-    """Section 2.1, on axial mid-gland examples and their mirror images."""
+    """Section 2.1, on axial mid-gland examples and their mirror images, each a little warped."""
     middles = [replace(each, examples=[e for e in each.examples if e.mid_gland]) for each in sources]
     supply = Supply(middles, {Content.AXIAL: 1}, rng)
-    drawn = [supply.example() for _ in range(min(settings.examples, 2 * len(supply.examples) + 6))]
+    drawn = [supply.example() for _ in range(min(settings.examples, 6 * len(supply.examples) + 20))]
     examples = [_mirror_image(example) if n % 2 else example for n, example in enumerate(drawn)]
-    truths = np.stack([example.contour for example in examples])
+    pictures, contours = zip(
+        *(posed(Picture(e.frame), e.contour, rng, mirror=False) for e in examples), strict=True
+    )
+    truths = np.stack(contours)
     shapes = ShapeModel.learn(truths, settings.shape_modes, settings.variance)
-    pictures = [Picture(example.frame) for example in examples]
     levels = []
     for done, (step_mm, error) in enumerate(zip(settings.steps_mm, settings.errors, strict=True)):
         progress(done / len(settings.steps_mm), "Building the paper's model")

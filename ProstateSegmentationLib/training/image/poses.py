@@ -55,7 +55,7 @@ class Posed(Picture):
 
 
 def posed(
-    picture: Picture, contour: Array, rng: np.random.Generator, turn: complex = 1
+    picture: Picture, contour: Array, rng: np.random.Generator, turn: complex = 1, mirror: bool = True
 ) -> tuple[Posed, Array]:
     """Scaled, stretched, bent, tilted, perhaps mirrored, and multiplied by ``turn``; with its landmarks."""
     scale, tilt, squeeze, shear = rng.normal(
@@ -63,7 +63,7 @@ def posed(
     )
     direct = complex(np.exp(scale + 1j * tilt))
     reflected = direct * complex(squeeze, shear)
-    if rng.uniform() < 0.5:
+    if rng.uniform() < 0.5 and mirror:
         direct, reflected = -reflected, -direct
     # Small enough that the map does not fold within the reach of a strip, however small the gland.
     reach_mm = max(np.abs(contour - contour.mean()).max(), 22)

@@ -20,12 +20,12 @@ class PaperSettings:
     blur: float = 0.5  # of a level's pixel, both before the texture transform and after it
     variance: float = 0.98  # that the PCAs of shape and of texture keep, in at most so many modes
     shape_modes: int = 12
-    texture_modes: int = 8  # more would explain a displacement away
+    texture_modes: int = 4  # more would explain a displacement away
     examples: int = 600
     perturbations: int = 4000  # of all examples together
     click_mm: float = 2.5  # spread of a perturbation's shift, along each axis
     size: float = 0.1  # and of its log scale
-    ridge: float = 3.0  # beside a residual's variance
+    ridge: float = 10.0  # beside a residual's variance
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ def calibration():
         counts = ((holds, on), (~doubted, on & (dice < POOR)), (doubted, on & (dice > GOOD)))
         line(
             name, *(f"{np.sum(these & among)} of {np.sum(among)}" for these, among in counts),
-            f"{np.median((spreads * (high - low) / 2)[on]):.0%}", stats.spearmanr(spreads[on], dice[on]).statistic,
+            f"{np.median((spreads * (high - low) / 2)[on]):.0%}",
+            stats.spearmanr(spreads[on], dice[on]).statistic,
         )  # fmt: skip
     low, high, widest = fitted(np.ones(len(rows), bool))
     factor = (high - low) / (2 * _Z_90)
