@@ -61,7 +61,7 @@ def simulate_cine(
     For the "sagittal" plane, levels run from right to left, and the base is on the picture's left.
     """
     if plane not in ("axial", "sagittal"):
-        raise Refusal(f"There is no plane {plane!r}: choose axial or sagittal.")
+        raise Refusal("unknown-plane", f"There is no plane {plane!r}", "choose axial or sagittal")
     gland, probe, scanner = _examination(seed, geometry, volume_ml, clear, plane)
     rng = scanner.stream(11)
     drawn_mm, annotated = float(np.exp(rng.uniform(np.log(0.1), np.log(0.8)))), rng.uniform() < 0.3
@@ -126,7 +126,9 @@ def _examination(
 ) -> tuple[Gland, Probe, Scanner]:
     geometry = geometry or str(np.random.default_rng([seed, 5]).choice(GEOMETRIES, p=[0.5, 0.2, 0.3]))
     if geometry not in GEOMETRIES:
-        raise Refusal(f"There is no geometry {geometry!r}: choose one of {', '.join(GEOMETRIES)}.")
+        raise Refusal(
+            "unknown-geometry", f"There is no geometry {geometry!r}", f"choose one of {', '.join(GEOMETRIES)}"
+        )
     pressed_by = "side" if geometry != "end-fire" else "moving tip" if plane == "axial" else "tip"
     gland = _gland(seed, volume_ml, None if clear else pressed_by)
     scanner = Scanner(seed, geometry, clear, plane)

@@ -28,10 +28,10 @@ from .examples import Example
 from .svm_reduction import Reduction
 
 EXCLUDED_SHARE = 0.5  # the paper's "relatively trivial" loss
-TISSUE_BAND_MM = 6.0  # samples come from this near the boundary, on both sides
-SAMPLES_PER_MACHINE = 3000
+TISSUE_BAND_MM = 4.5  # samples come from this near the boundary, on both sides
+SAMPLES_PER_MACHINE = 5000
 _EDGE_ITERATIONS = 2
-_WIDE_STEPS_MM, _TEXTURE_STEP_MM = (3.0, 2.0), 1.0
+_WIDE_STEPS_MM, _TEXTURE_STEP_MM = (2.0, 1.5), 1.0
 _LEAST_WEIGHT = 0.05  # of an energy term with unit spread
 _ORIGIN = np.zeros(3)
 
