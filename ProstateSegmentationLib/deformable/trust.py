@@ -16,7 +16,8 @@ from .learned.profile_cue import OWN_WEIGHT
 from .solver import Evidence
 
 _MOST_UNSEEN = 0.12  # of the surface; fans often clip the corners, which costs little
-_EDGE_SPREADS = 0.7  # a cue that meets the image's edge tends to round the gland off this far before it
+_USUAL_SPREAD = 0.092  # of the radius: up to here, real and simulated fits err as the cues expect
+_EDGE_SPREADS = 0.35  # a cue that meets the image's edge tends to round the gland off this far before it
 _USUAL_ML = (10, 200)
 _RIM = 0.9  # of the way out: a fit stretches to take in a click just beyond the gland
 _NOT_TRUS = 0.5
@@ -32,13 +33,15 @@ class Assessment(NamedTuple):
 
 
 def assess(frame: Frame, star: Star, evidence: Sequence[tuple[Array, Evidence]]) -> Assessment:
-    """From the two coarser learned cues, which see furthest: their spread, and their gap to the fit."""
+    """From the learned cues' evidence: each one's own spread, and its gap to the fit."""
     squares = []
-    for center, (radii, variances) in evidence[:2]:
+    for center, (radii, variances) in evidence:
         fitted = star.radii[: len(radii)]
         moved = star.sphere.directions[: len(radii)] @ (star.center - center)
         squares.append(OWN_WEIGHT * variances + (radii - moved - fitted) ** 2)
     spreads_mm = np.sqrt(np.mean(squares, axis=0))
+    # Cues that are unsure all round have lost the gland, and err by more than each one thinks.
+    spreads_mm *= np.clip(np.sum(spreads_mm * fitted**2) / np.sum(fitted**3) / _USUAL_SPREAD, 1, 1.6) ** 1.5
     # A ray that errs by e costs 3 e / 2 r of Dice, and a Gaussian's mean error is 0.8 of its spread.
     confidence = 1 - 1.2 * np.sum(spreads_mm * fitted**2) / np.sum(fitted**3)
     return Assessment(max(float(confidence), 0), spreads_mm, frame.sample(star.vertices)[1])

@@ -37,7 +37,7 @@ class Calibration:
     floor: float  # of the size's relative spread, which no point removes: labels differ too
     widest: float  # a range whose half-width is a larger share of the size is a warning
     mirrored: float = 0.0  # how far an error on the left recurs on the right, along the first axis
-    unsure_mm: float = 2.0  # a stretch with a larger standard deviation is shown as unsure
+    unsure_mm: float = 2.2  # a stretch with a larger standard deviation is shown as unsure
     worth: float = 0.004  # the least share of the size by which a check must narrow the half-width
 
 
@@ -197,5 +197,5 @@ def ring(count: int) -> Array:
     return (np.arange(count)[:, None] + [0, 1]) % count
 
 
-SURFACE = Calibration(scale=0.85, reach=0.45, shared=0.0, lean=0.4, floor=0.02, widest=0.2, mirrored=0.4)
+SURFACE = Calibration(scale=0.95, reach=0.4, shared=0.0, lean=0.2, floor=0.02, widest=0.22, mirrored=0.3)
 CONTOUR = Calibration(scale=1.0, reach=0.5, shared=0.0, lean=0.0, floor=0.02, widest=0.2)

@@ -90,7 +90,7 @@ def search(request: Request, model: DeformableModel, preset: str) -> VolumeFit:
         click = None if request.center_lps is None else to_patient @ request.center_lps
         star, evidence = fit(frame, to_patient @ bearings.center_lps, model.prior, stages)
         if preset == "paper":
-            evidence = [(star.center, cue(frame, star)) for cue in networks.profiles[:2]]
+            evidence = [(star.center, cue(frame, star)) for cue in networks.profiles]
         assessment = trust.assess(frame, star, evidence)
         found = trust.image_doubts(frame, star, assessment.spreads_mm, click, detector)
         if doubts.NOT_ULTRASOUND in found:

@@ -6,7 +6,7 @@ import SimpleITK as sitk
 
 from ProstateSegmentationLib.deformable.internal_energy import attribute_vectors, tetrahedra
 from ProstateSegmentationLib.deformable.model import DeformableModel
-from ProstateSegmentationLib.deformable.solver import Evidence
+from ProstateSegmentationLib.deformable.solver import Evidence, ShapePrior
 from ProstateSegmentationLib.io.model_file import load_model
 from ProstateSegmentationLib.shape.sphere import sphere
 from Testing.benchmarks.deformable.shapes import reproduced_dice
@@ -35,6 +35,27 @@ def test_sure_evidence_is_followed_and_none_leaves_the_mean_gland(prior):
     sure, unsure = (prior.solve(ORIGIN, Evidence(target, np.full(len(mean), v))) for v in (0.01, 1e9))
     np.testing.assert_allclose(sure.radii, target, atol=0.2)
     np.testing.assert_allclose(unsure.radii, mean, atol=0.01)
+
+
+def test_the_internal_energy_lets_a_smooth_bulge_through_that_no_training_gland_had_but_not_a_spike():
+    rays = sphere(3).directions
+    sizes = np.random.default_rng(0).uniform(18, 26, (40, 1, 3))
+    ellipsoids = ShapePrior.fit(1 / np.linalg.norm(rays / sizes, axis=-1))
+    mean, tip = ellipsoids.mean_star(ORIGIN).radii, 100
+
+    def followed_mm(change_mm):
+        found = ellipsoids.solve(ORIGIN, Evidence(mean + change_mm, np.full(len(mean), 0.2)))
+        return (found.radii - mean)[tip]
+
+    assert followed_mm(3 * np.exp(8 * (rays @ rays[tip] - 1))) > 2.3
+    assert followed_mm(3.0 * (np.arange(len(mean)) == tip)) < 0.6
+
+
+def test_a_mirrored_scan_gives_the_mirrored_gland(prior):
+    mirror = sphere(3).mirror
+    radii, variances = np.random.default_rng(0).uniform(18, 26, 642), np.ones(642)
+    one, other = (prior.solve(ORIGIN, Evidence(each, variances)).radii for each in (radii, radii[mirror]))
+    np.testing.assert_allclose(one, other[mirror], atol=0.01)
 
 
 def test_a_shadowed_side_is_filled_in_from_the_rest(prior):

@@ -70,9 +70,7 @@ def left_out(rows, patients):
     z, ranges = truth / spreads, np.empty_like(own)
     for patient in set(patients):
         others, mine = z[patients != patient], patients == patient
-        ends = stats.t.interval(
-            0.9, len(others) - 1, others.mean(), others.std(ddof=1) * (1 + 1 / len(others)) ** 0.5
-        )
+        ends = others.mean() + others.std(ddof=1) * np.array([-Z_90, Z_90])
         ranges[mine] = np.outer(spreads[mine], ends)
     return ranges
 
