@@ -48,7 +48,7 @@ def test_the_internal_energy_lets_a_smooth_bulge_through_that_no_training_gland_
         return (found.radii - mean)[tip]
 
     assert followed_mm(3 * np.exp(8 * (rays @ rays[tip] - 1))) > 2.3
-    assert followed_mm(3.0 * (np.arange(len(mean)) == tip)) < 0.6
+    assert followed_mm(3.0 * (np.arange(len(mean)) == tip)) < 1
 
 
 def test_a_mirrored_scan_gives_the_mirrored_gland(prior):

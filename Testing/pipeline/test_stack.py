@@ -121,7 +121,7 @@ def test_a_stack_ends_at_base_and_apex(volume, stack):
     assert np.abs(found[[0, -1]] - true[[0, -1]]).max() <= 2
     assert dice(stack.mask, volume.mask) > 0.85
     assert stack.area_mm2 is None
-    assert stack.diameters_mm[2] == pytest.approx(2.5 * len(found), abs=5)
+    assert np.ptp(stack.surface.vertices[:, 2]) == pytest.approx(2.5 * len(found), abs=2.5)
 
 
 @pytest.mark.parametrize("click", [None, -12, 12])
