@@ -120,13 +120,13 @@ def working_frame(
 def without_padding(pixels: Array) -> tuple[slice, ...]:
     """The window that is left when blank slices are taken off both ends of each axis."""
     box = []
-    for axis, size in enumerate(pixels.shape):
-        slices = np.moveaxis(pixels, axis, 0)[:, ::2, ::2]
+    for axis in range(pixels.ndim):
+        slices = np.moveaxis(pixels, axis, 0)[:, ::3, ::3]
         first, last = (
-            next((n for n in order if slices[n].min() < slices[n].max()), order[0])
-            for order in (range(size), range(size)[::-1])
+            next((n for n, each in enumerate(order) if (each != each[0, 0]).any()), 0)
+            for order in (slices, slices[::-1])
         )
-        box.append(slice(first, last + 1))
+        box.append(slice(first, len(slices) - last))
     return tuple(box)
 
 
@@ -143,12 +143,14 @@ def _filtered(pixels: Array, weights: list[Array]) -> Array:
     if all(len(matrix) == matrix.shape[1] and matrix.diagonal().min() > 0.999 for matrix in weights):
         return pixels.astype(np.float32, order="C")
     *deep, rows, columns = weights
-    row_bands = _bands(rows, _BAND_ROWS)
+    row_bands, column_bands = _bands(rows, _BAND_ROWS), _bands(columns, 2 * _BAND_ROWS)
 
     def in_plane(planes: Array) -> Array:
         parts = [band @ planes[..., window, :].astype(np.float32, copy=False) for window, band in row_bands]
         narrowed = np.concatenate(parts, axis=-2)
-        return (narrowed.reshape(-1, narrowed.shape[-1]) @ columns.T).reshape(*narrowed.shape[:-1], -1)
+        lines = narrowed.reshape(-1, narrowed.shape[-1])
+        parts = [lines[:, window] @ band.T for window, band in column_bands]
+        return np.concatenate(parts, axis=1).reshape(*narrowed.shape[:-1], -1)
 
     if not deep:
         return in_plane(pixels)

@@ -53,6 +53,7 @@ def unseen_shares(frame: Frame, star: Star) -> tuple[float, float]:
     Black within the gland has echoes further out along the ray, and so does not count.
     """
     offsets = np.arange(-30, 12.1, 1.5, dtype=np.float32)
+    star = Star(star.center, star.radii[: len(sphere(2).directions)])
     seen = frame.sample(star.along(offsets))[1] > 0.5
     last_seen = np.where(seen & (offsets > -star.radii[:, None]), offsets, -np.inf).max(axis=1)
     visible = Star(star.center, np.clip(star.radii + last_seen + 1.5, 0, star.radii))

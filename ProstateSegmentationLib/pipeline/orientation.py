@@ -23,6 +23,7 @@ REORIENTED = Doubt(
 _PLAUSIBLE = 0.7  # the chance that the probe is where the header says, above which no other axes are tried
 # Leads in summed log odds. The views are not independent, so these are far less sure than they would seem.
 _CLEAR_LEAD = 5.0  # of one place for the probe over another
+_CERTAIN = 0.85  # the chance of an upright scan at which one look is enough
 _HEAD_DOWN = 0.6  # the chance of base and apex being swapped, above which a fit is tried both ways
 _END_FOR_END = np.diag([-1.0, 1, -1])
 _OBLIQUE_COSINE = np.cos(np.radians(10))
@@ -81,16 +82,18 @@ def take_bearings(scan: Scan, frame: Frame, click_lps: Array | None, detector: D
         return Bearings([scan.to_patient], center(scan.to_patient))
     point = center(np.eye(3))
 
-    def poses(axes: Array) -> Array:
-        views = [(in_patient(frame, each), each @ (point + shift)) for each in axes for shift in _LOOKS_MM]
-        return detector(views).pose.reshape(len(axes), len(_LOOKS_MM), -1).mean(axis=1)
+    def poses(axes: Array, looks_mm: Array = _LOOKS_MM) -> Array:
+        views = [(in_patient(frame, each), each @ (point + shift)) for each in axes for shift in looks_mm]
+        return detector(views).pose.reshape(len(axes), len(looks_mm), -1).mean(axis=1)
 
     grid = nearest_rotation(scan.index_to_lps[:3, :3])
     turns = axis_turns() @ grid.T
     nearest = int(np.argmax(turns[:, 1, 1] + turns[:, 2, 2]))
     oblique = min(turns[nearest, 1, 1], turns[nearest, 2, 2]) < _OBLIQUE_COSINE
     trusted = Bearings([np.eye(3), turns[nearest]][: 1 + oblique], point)
-    (header,) = poses(np.eye(3)[None])
+    (header,) = poses(np.eye(3)[None], _LOOKS_MM[:1])
+    if header[Pose.UPRIGHT] < _CERTAIN:
+        (header,) = poses(np.eye(3)[None])
     if header[Pose.ROLLED] + header[Pose.PROBE_ELSEWHERE] < 1 - _PLAUSIBLE:
         swapped = [_END_FOR_END @ trusted.axes[-1]] * bool(header[Pose.HEAD_DOWN] > _HEAD_DOWN)
         return trusted._replace(axes=[*trusted.axes, *swapped])

@@ -152,7 +152,7 @@ class Boundary:
 
     def _covariance(self, first: Array | slice, second: Array) -> Array:
         """(first, ...second), between those vertices' log radii."""
-        one, other = self._directions[first], self._directions[second]
+        one, other = (self._directions[each].astype(np.float32) for each in (first, second))
         kernel = self._kernel(np.inner(one, other))
         if self.calibration.mirrored:
             twins = np.concatenate([-other[..., :1], other[..., 1:]], axis=-1)

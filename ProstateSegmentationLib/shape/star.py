@@ -34,16 +34,18 @@ class Star:
     def along(self, offsets_mm: Array) -> Array:
         """Points (n, offsets, 3) on each ray, so far outside the surface."""
         reach = (self.radii[:, None] + offsets_mm).astype(np.float32)
-        planes = self.sphere.directions.T[:, :, None] * reach + self.center.astype(np.float32)[:, None, None]
+        planes = np.ascontiguousarray(self.sphere.directions.T)[:, :, None] * reach
+        planes += self.center.astype(np.float32)[:, None, None]
         return np.moveaxis(planes, 0, -1)  # stored coordinate by coordinate, which is how it is sampled
 
     @property
     def normals(self) -> Array:
         """Outward unit normals at the vertices."""
-        triangles = self.sphere.triangles
-        a, b, c = self.vertices[triangles.T]
-        faces = np.repeat(np.cross(b - a, c - a), 3, axis=0)
-        return unit(np.stack([np.bincount(triangles.ravel(), part) for part in faces.T], axis=1))
+        corners = self.sphere.triangles.T
+        a, b, c = self.vertices.T.take(corners, axis=1).swapaxes(0, 1)
+        u, v = b - a, c - a
+        faces = np.tile(u[[1, 2, 0]] * v[[2, 0, 1]] - u[[2, 0, 1]] * v[[1, 2, 0]], 3)
+        return unit(np.stack([np.bincount(corners.ravel(), part) for part in faces], axis=1))
 
     @property
     def cone_volumes(self) -> Array:
