@@ -44,12 +44,6 @@ class Search:
             contours = self.run([picture], contours.mean() + start)
         return contours[0]
 
-    def centre(self, picture: Picture, near: complex) -> complex:
-        """Where the coarsest level puts the gland's centre, which it knows better than the detector."""
-        return complex(
-            self.levels[0].search(self.shapes, [picture], near + self.size * self.shapes.mean[None]).mean()
-        )
-
     def from_within(self, picture: Picture, centre: complex) -> Array:
         """The same from a small start, which finds a small gland that the bladder surrounds."""
         return self.run([picture], centre + self.smaller * self.shapes.mean[None])[0]

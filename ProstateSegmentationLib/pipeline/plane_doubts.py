@@ -7,7 +7,7 @@ import numpy as np
 from .. import doubts
 from ..aam.learned.quality import Content, hidden_share
 from ..doubts import Doubt, Remedy
-from ..shape.contour import contains
+from ..shape.contour import area, contains
 from .plane_fit import PlaneFit
 
 AXIAL_ONLY = Doubt("axial-only", "This is a sagittal view, and the model knows axial ones only", Remedy.MODEL)
@@ -23,18 +23,23 @@ class Limits:
     dice: float = 0.85  # expected; below it, two observers would agree better
     rim: float = 0.8  # of the way out: a fit stretches to take in a click just beside the gland
     hidden: float = 0.1  # a fan often clips the corners, which costs less than this
+    misscaled: float = 0.3  # chance; no real picture at its true scale comes near it
+    largest_mm2: float = 4500.0  # the widest section of a 200 mL gland
 
 
 _LIMITS = Limits()
 
 
 def plane_doubts(fit: PlaneFit) -> list[Doubt]:
-    """At most one doubt of what the picture shows, and one of how much of the gland is in it."""
+    """At most one doubt each of the scale, of what the picture shows, and of how much is in view."""
     verdict, found = fit.verdict, []
     views = verdict.views
     view = Content(int(np.argmax(views[:2]) if verdict.gland >= _LIMITS.gland else 2 + np.argmax(views[2:])))
     if view == Content.NOT_ULTRASOUND:
         return [doubts.NOT_ULTRASOUND]
+    if verdict.misscaled > _LIMITS.misscaled or area(fit.contour) > _LIMITS.largest_mm2:
+        size = f"{np.ptp(fit.contour.real):.0f} x {np.ptp(fit.contour.imag):.0f} mm"
+        found.append(doubts.unusual_size(size))
     centre = fit.contour.mean()
     if fit.click is not None and not contains(_LIMITS.rim * (fit.contour - centre), fit.click - centre):
         found.append(doubts.OFF_GLAND)

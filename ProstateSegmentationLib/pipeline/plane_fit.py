@@ -22,6 +22,7 @@ _CLEAR_ODDS = 5.0  # by which one way up must beat another
 _CONVINCING = 0.8  # merit at which no other place is tried
 _CERTAIN = 0.9  # merit at which no smaller gland is looked for
 _SAME = 0.85  # Dice of two contours that are one answer
+_LEAN_MM = 5.0  # the most by which a found centre is moved across
 _SURVEY_MM = 6.0  # between the slices searched for a gland
 
 
@@ -127,10 +128,13 @@ class Fitter:
 
     def _best(self, planes: Planes, number: int, picture: Picture, places: Array, clicked: bool) -> PlaneFit:
         fits = []
+        if not clicked:  # the detector leans towards the probe, but the operator keeps the gland mid-picture
+            middle = picture.frame.seen_points_mm(2)[:, 0].mean()
+            places = places + np.clip(middle - places.real, -_LEAN_MM, _LEAN_MM)
         for place in places:
-            contour = self.search.from_click(
-                picture, place if clicked else self.search.centre(picture, place)
-            )
+            contour = self.search.from_click(picture, place)
+            if not clicked:  # a fit knows the centre better than the detector
+                contour = self.search.from_click(picture, contour.mean())
             verdict = self.verdict(picture, contour)
             fits.append(
                 PlaneFit(planes, number, picture, contour, verdict, complex(place) if clicked else None)

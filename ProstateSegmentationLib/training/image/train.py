@@ -60,11 +60,7 @@ def train(
         )
         search, network = default.search, default.network
     # A new quality estimate starts from the cascade, which has already learned what a boundary looks like.
-    quality = (
-        bundled.quality
-        if bundled and not bundled.quality.axial_only
-        else QualityEstimator(as_quality(network), cascade_settings.texture)
-    )
+    quality = bundled.quality if bundled else QualityEstimator(as_quality(network), cascade_settings.texture)
     quality = train_quality(
         sources, quality, search, course.schedule(*QUALITY), for_quality, part(progress, 0.7, 0.9)
     )
