@@ -1,4 +1,4 @@
-"""Why a 2D fit is not to be trusted."""
+"""Why a 2D fit is not to be trusted, apart from a wide range, which ``uncertainty`` warns of."""
 
 from dataclasses import dataclass
 
@@ -19,8 +19,7 @@ class Limits:
     """Beyond these, the user is warned."""
 
     gland: float = 0.5  # the likelier content decides
-    sure: float = 0.7  # of a gland; without a click, of that times the Dice to expect
-    dice: float = 0.85  # expected; below it, two observers would agree better
+    sure: float = 0.7  # of a gland
     rim: float = 0.8  # of the way out: a fit stretches to take in a click just beside the gland
     hidden: float = 0.1  # a fan often clips the corners, which costs less than this
     misscaled: float = 0.3  # chance; no real picture at its true scale comes near it
@@ -47,12 +46,8 @@ def plane_doubts(fit: PlaneFit) -> list[Doubt]:
         found.append(doubts.WRONG_AXES)
     elif view == Content.SAGITTAL and verdict.axial_only:
         found.append(AXIAL_ONLY)
-    elif view == Content.NO_GLAND:
+    elif verdict.gland < _LIMITS.sure:
         found.append(doubts.NO_GLAND if fit.click is None else NOT_HERE)
-    elif verdict.dice < _LIMITS.dice or verdict.gland < _LIMITS.sure:
-        found.append(doubts.UNCLEAR)
-    elif fit.click is None and verdict.merit < _LIMITS.sure:
-        found.append(doubts.NO_GLAND)  # nobody has vouched for this place
     # A fit may cross the edge of the view, or stop short of it, which only the verdict can tell.
     known = view == Content.AXIAL or (view == Content.SAGITTAL and not verdict.axial_only)
     hidden = max(hidden_share(fit.picture, fit.contour), verdict.hidden * known)

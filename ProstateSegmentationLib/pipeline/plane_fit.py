@@ -11,7 +11,7 @@ from ..aam.model import AamModel, Search
 from ..aam.picture import Picture
 from ..arrays import Array
 from ..learning.network import softmax
-from ..shape.contour import overlap
+from ..shape.contour import overlap, radius
 from .planes import Planes
 from .request import Request
 
@@ -23,6 +23,8 @@ _CONVINCING = 0.8  # merit at which no other place is tried
 _CERTAIN = 0.9  # merit at which no smaller gland is looked for
 _SAME = 0.85  # Dice of two contours that are one answer
 _LEAN_MM = 5.0  # the most by which a found centre is moved across
+_SPREAD_OF_LOSS = 0.85  # mean spread, in radii, for each unit of Dice that the verdict expects to lose
+_WORST_LOSS = 0.4  # beyond which a wider range says no more
 _SURVEY_MM = 6.0  # between the slices searched for a gland
 
 
@@ -51,8 +53,13 @@ class PlaneFit:
 
     @property
     def spreads_mm(self) -> Array:
-        """For each landmark, the standard deviation of the true boundary along its normal."""
-        return self.verdict.spreads_mm
+        """For each landmark, the standard deviation of the true boundary along its normal.
+
+        They are widened where the verdict on the whole contour is worse than they are.
+        """
+        spreads_mm = self.verdict.spreads_mm
+        least_mm = _SPREAD_OF_LOSS * min(1 - self.verdict.merit, _WORST_LOSS) * radius(self.contour)
+        return spreads_mm * max(least_mm / spreads_mm.mean(), 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...arrays import Array
 from ...learning.network import Network, softmax
-from ...shape.contour import radius
 from ..picture import Picture
 from ..shapes import LANDMARKS
 from ..textures import Texture
@@ -50,10 +49,10 @@ class Verdict(NamedTuple):
     views: Array
     dice: float
     hidden: float
-    spreads_mm: Array = np.zeros(LANDMARKS)
-    base_left: float = 0.5
-    misscaled: float = 0.0
-    axial_only: bool = False
+    spreads_mm: Array
+    base_left: float
+    misscaled: float
+    axial_only: bool
 
     @property
     def gland(self) -> float:
@@ -96,12 +95,8 @@ class QualityEstimator:
             base_left, misscaled = logistic(
                 np.array([(plain - logits)[BASE_LEFT], logits[MISSCALED]])
             ).tolist()
-        if boundary is None:  # normal errors of this spread would cost a disc that much Dice
-            spreads_mm = np.full(LANDMARKS, (np.pi / 2) ** 0.5 * (1 - dice) * radius(contour))
-        else:
-            spreads_mm = boundary.spreads_mm(
-                picture, contour, inputs if boundary.texture == self.texture else None
-            )
+        reusable = inputs if boundary and boundary.texture == self.texture else None
+        spreads_mm = boundary.spreads_mm(picture, contour, reusable) if boundary else np.ones(LANDMARKS)
         return Verdict(views, dice, hidden, spreads_mm, base_left, misscaled, self.axial_only)
 
 
