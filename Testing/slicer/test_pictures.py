@@ -82,7 +82,6 @@ def test_a_folder_of_two_is_a_pair(user, paths):
     assert volume_ml(user) == pytest.approx(by_library(*paths).volume_ml, rel=1e-3)
 
 
-@pytest.mark.xfail(reason="the bundled model knows no sagittal frames yet")  # TRANSITIONAL
 def test_of_a_folder_of_more_the_sections_through_the_middle_are_taken(user, views, paths):
     folder = paths[0].parent
     stills.dicom(folder / "IM0.dcm", stills.picture("axial", level=-0.6), SeriesInstanceUID="2.25.7")
@@ -120,7 +119,6 @@ def test_two_frames_of_a_cine_are_a_pair(user, views):
 
 
 @pytest.mark.parametrize("regions", [True, False])
-@pytest.mark.xfail(reason="the bundled model knows no sagittal frames yet")  # TRANSITIONAL
 def test_a_split_screen_is_a_pair_at_once_if_its_file_says_so_or_else_on_request(
     user, views, tmp_path, regions
 ):
