@@ -198,4 +198,4 @@ def ring(count: int) -> Array:
 
 
 SURFACE = Calibration(scale=0.95, reach=0.4, shared=0.0, lean=0.2, floor=0.02, widest=0.22, mirrored=0.3)
-CONTOUR = Calibration(scale=1.0, reach=0.5, shared=0.0, lean=0.0, floor=0.02, widest=0.2)
+CONTOUR = Calibration(scale=1.25, reach=0.5, shared=0.0, lean=-0.1, floor=0.02, widest=0.27, unsure_mm=3.0)
