@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .arrays import Array, homogeneous, transform
+from .arrays import Array, bounding_box, homogeneous, transform
 
 _BAND_ROWS, _BAND_SLICES = 12, 4
 _BLIND_MM = 1.6  # a patch of surround is at least this wide; narrower ones are dark speckle
@@ -82,6 +82,12 @@ class Frame:
             both = low
         echo, seen = both[0].reshape(2, *points_mm.shape[:-1])
         return echo / (255 * np.maximum(seen, 1e-3)), seen
+
+    def overruns(self, points_mm: Array) -> Array:
+        """For i, j and k, whether any of those points lies beyond the box that holds the echoes."""
+        box = (bounding_box(self.levels) or (slice(0, 0),) * self.levels.ndim)[::-1]
+        index = transform(self.mm_to_index, points_mm) + 0.5
+        return (index.min(axis=0) < [s.start for s in box]) | (index.max(axis=0) > [s.stop for s in box])
 
     def seen_points_mm(self, every: int = 1) -> Array:
         """Positions of every so many voxels, along each axis, of those in the field of view."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import doubts
-from ..arrays import Array, bounding_box, transform
+from ..arrays import Array
 from ..doubts import Doubt
 from ..frame import Frame
 from ..shape.sphere import sphere
@@ -61,15 +61,6 @@ def unseen_shares(frame: Frame, star: Star) -> tuple[float, float]:
     return float(surface), float(1 - visible.cone_volumes.sum() / star.cone_volumes.sum())
 
 
-def reaches_edge(frame: Frame, star: Star, spreads_mm: Array) -> bool:
-    """Whether the gland may run into a side of the box that holds all the echoes."""
-    box = bounding_box(frame.levels)
-    assert box
-    widened = Star(star.center, star.radii + _EDGE_SPREADS * star.sphere.spread(spreads_mm))
-    index = transform(frame.mm_to_index, widened.vertices)[:, ::-1]
-    return bool(((index < [s.start - 0.5 for s in box]) | (index > [s.stop - 0.5 for s in box])).any())
-
-
 def is_in_fan(frame: Frame, point: Array) -> bool:
     """Echoes close by or, as in a black part of the gland, on nearly every side."""
     rays = Star(point, np.zeros(len(sphere(1).directions))).along(np.arange(0, 25, 1.5, dtype=np.float32))
@@ -91,7 +82,9 @@ def image_doubts(
     surface, volume = unseen_shares(frame, star)
     if surface > _MOST_UNSEEN:
         found.append(doubts.out_of_view(volume))
-    elif reaches_edge(frame, star, spreads_mm):
+    elif frame.overruns(
+        Star(star.center, star.radii + _EDGE_SPREADS * star.sphere.spread(spreads_mm)).vertices
+    ).any():
         found.append(doubts.AT_EDGE)
     if click is None:
         return found + [doubts.NO_GLAND] * bool(sighting.inside[0] < 0.5)

@@ -1,6 +1,5 @@
 """The planes of a labelled volume or cine on which the 2D method is scored."""
 
-
 import numpy as np
 
 from ..arrays import bounding_box

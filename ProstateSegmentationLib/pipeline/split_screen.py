@@ -15,6 +15,8 @@ from .request import checked_request
 from .screen import ScreenView
 
 _CLEAR = 0.8  # the confidence, in both pictures, at which the other layout is not tried
+_LEAST = 0.45  # below this, a half shows no gland
+_STRADDLING = 0.15  # of a gland on either side of the parting line, which two pictures never share
 _MIDDLE = 0.12  # the two pictures meet within this share of the screen from its middle
 
 
@@ -37,14 +39,22 @@ def split_screen(scan: Scan, model: str | Path | Model | None = None) -> list[tu
             pair = sorted(
                 (_segmented(scan, region, model) for region in regions), key=lambda each: each[1].plane or ""
             )
-            if pair[0][1].plane != pair[1][1].plane and sureness(pair) > max(sureness(best), 1 - _CLEAR):
+            if pair[0][1].plane != pair[1][1].plane and sureness(pair) > max(sureness(best), _LEAST):
                 best = pair
         if sureness(best) > _CLEAR:
             break
-    if not best:
+    if not best or (len(scan.regions) < 2 and _straddled(scan, best[0][0].regions[0], sureness(best), model)):
         cause = "This screen does not seem to show both an axial and a sagittal prostate"
         raise Refusal("no-split-screen", cause, "give the other picture too")
     return best
+
+
+def _straddled(scan: Scan, half: Region, confidence: float, model: str | Path | Model | None) -> bool:
+    """Whether the screen is likelier one picture, whose gland the parting line has cut in two."""
+    view = ScreenView.clicked(scan, None)
+    whole = view.on_screen(segment_image(checked_request(view.scan, None, None, "aam", model)))
+    share = whole.mask[half.window].sum() / max(whole.mask.sum(), 1)
+    return bool(whole.confidence > confidence - 0.1 and _STRADDLING < share < 1 - _STRADDLING)
 
 
 def _segmented(scan: Scan, region: Region, model: str | Path | Model | None) -> tuple[Scan, Result]:
