@@ -32,7 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
     kind, name, simulate, patients = _RECIPES[args.method]
     with progress_bar() as progress:
         model: Any = train(
-            simulate(max(round(patients * args.effort), 16)), args.method, from_scratch=True,
+            simulate(max(round(patients * args.effort), 8)), args.method, from_scratch=True,
             preset=args.preset, name=name, source="simulated", effort=args.effort, progress=progress,
         )  # fmt: skip
     present = load_model(kind)

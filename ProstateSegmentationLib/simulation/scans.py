@@ -40,7 +40,7 @@ def simulate_volume(
     grid, shape = _grid(gland, probe, scanner, axes, np.array(spacing_mm, float), size)
     pixels, mask = _image(gland, probe, scanner, grid, shape, min(spacing_mm), 0)
     if size is None and not clear and rng.uniform() < 0.15:  # exported with blank slices at its ends
-        blank = [rng.integers(1, 6, 2), (0, 0), (0, 0)]
+        blank = np.array([rng.integers(1, 6, 2), (0, 0), (0, 0)])
         pixels, mask = np.pad(pixels, blank), np.pad(mask, blank)
     return LabelledScan(Scan(pixels, np.diag([*spacing_mm, 1.0]), "volume"), mask)
 

@@ -35,7 +35,7 @@ def test_three_cases_teach_a_sites_way_of_drawing(patient, tmp_path):
     # Only part of the way: this site's scans look just like the rehearsed ones, which are drawn as before.
     assert abs(adapted.volume_error) < 0.8 * bundled.volume_error
     assert shares == sorted(shares)
-    assert shares[-1] == pytest.approx(1, abs=0.3)
+    assert shares[-1] == 1
     with pytest.raises(psl.Refusal, match="not trained for the paper preset"):
         psl.segment(other.scan, model=model, preset="paper")
 
@@ -60,13 +60,14 @@ def test_a_few_cases_never_teach_a_detector_however_brief_the_training(patient):
     assert train(cases_of([patient()]), from_scratch=True, preset="default", effort=0.002).detector is None
 
 
-@pytest.mark.parametrize("detector_cases", [1, 300], ids=["new detector", "present detector"])
-def test_the_rebuild_command_makes_both_presets_and_the_detector(tmp_path, monkeypatch, detector_cases):
-    monkeypatch.setattr("ProstateSegmentationLib.training.volume.train._DETECTOR_PATIENTS", detector_cases)
+def test_the_rebuild_command_makes_both_presets_and_the_detector(tmp_path, monkeypatch):
+    monkeypatch.setattr("ProstateSegmentationLib.training.volume.train._DETECTOR_PATIENTS", 1)
     rebuild.main(["deformable", "--effort", "0.002", "-o", str(tmp_path / "model.npz")])
     model = load_model(DeformableModel, tmp_path / "model.npz")
-    assert [len(model.stages(preset)) for preset in ("default", "paper")] == [3, 3]
-    assert model.detector is not None
+    assert [len(model.stages(preset)) for preset in ("default", "paper")] == [3, 5]
+    assert not np.array_equal(
+        model.detector.network.place, load_model(DeformableModel).detector.network.place
+    )
 
 
 @pytest.mark.parametrize("method", ["aam", "deformable"])
@@ -75,3 +76,18 @@ def test_a_bundled_model_is_small_and_has_seen_simulation_only(method):
     assert path.stat().st_size <= 10e6
     assert "simulated scans" in read_card(path)[1].trained_on
     assert "starting from" not in read_card(path)[1].trained_on
+
+
+def test_adapting_the_paper_preset_adds_to_the_bundled_machines(patient):
+    bundled = load_model(DeformableModel).paper.texture
+    adapted = train(cases_of([patient()]), preset="paper", effort=0.03).paper.texture
+    samples = np.random.default_rng(0).standard_normal((200, len(bundled.mean)), np.float32) / 2
+    before, after = (cue.machines[0].decision(samples) for cue in (bundled, adapted))
+    assert 0.01 < np.std(after - before) < 0.25 * before.std()
+
+
+def test_rebuilding_one_preset_keeps_the_other(tmp_path):
+    rebuild.main(["deformable", "--preset", "paper", "--effort", "0.002", "-o", str(tmp_path / "model.npz")])
+    model, bundled = load_model(DeformableModel, tmp_path / "model.npz"), load_model(DeformableModel)
+    assert np.array_equal(model.profiles[0].network.weights[0], bundled.profiles[0].network.weights[0])
+    assert not np.array_equal(model.paper.texture.mean, bundled.paper.texture.mean)

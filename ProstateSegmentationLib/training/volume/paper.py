@@ -24,6 +24,7 @@ from ...learning.network import softmax
 from ...learning.offsets import soft_targets
 from ...shape.star import LEVEL, Star
 from ...simulation.noise import waves
+from ..schedule import Course
 from .examples import Example
 from .svm_reduction import Reduction
 
@@ -32,28 +33,39 @@ TISSUE_BAND_MM = 4.5  # samples come from this near the boundary, on both sides
 SAMPLES_PER_MACHINE = 5000
 _EDGE_ITERATIONS = 2
 _WIDE_STEPS_MM, _TEXTURE_STEP_MM = (2.0, 1.5), 1.0
+_BUNDLED_WORTH = 8  # site patients, whose machines then count as much as the bundled ones
 _LEAST_WEIGHT = 0.05  # of an energy term with unit spread
 _ORIGIN = np.zeros(3)
 
 
 def train_paper(
-    examples: Sequence[Example], effort: float, rng: np.random.Generator, progress: Progress
-) -> PaperCues:
-    done = iter(np.linspace(0, 1, SUB_SURFACES + 3)[1:].tolist())
-    edges = []
-    for halvings in (2, 1):
-        edges.append(_edge_cue(examples[: max(round(150 * effort), 3)], halvings, rng))
-        progress(next(done), "Learning the edges")
-    count = max(round(SAMPLES_PER_MACHINE * min(effort, 1)), 150)
+    examples: Sequence[Example], course: Course, bundled: PaperCues | None, rng: np.random.Generator,
+    progress: Progress,
+) -> PaperCues:  # fmt: skip
+    """To adapt, the ``bundled`` edges stay, and each machine's decision is averaged with the site's own."""
+    progress(0, "Learning the edges")
+    few = examples[: course.count(150, 3)]
+    edges = bundled.edges if bundled else tuple(_edge_cue(few, halvings, rng) for halvings in (2, 1))
+    count = min(course.count(SAMPLES_PER_MACHINE * (0.4 if bundled else 1), 150), SAMPLES_PER_MACHINE)
+    numbers = iter(range(SUB_SURFACES))
 
     def machine(samples: Array, is_prostate: Array) -> Svm:
+        number = next(numbers)
+        progress((number + 1) / SUB_SURFACES, "Learning the textures")
         reduced = Reduction(samples, is_prostate).reduced(EXCLUDED_SHARE)
-        progress(next(done), "Learning the textures")
-        return replace(reduced, vectors=reduced.vectors.astype(np.float16))
+        reduced = replace(reduced, vectors=reduced.vectors.astype(np.float16))
+        share = course.patients / (course.patients + _BUNDLED_WORTH)
+        return _between(bundled.texture.machines[number], reduced, share) if bundled else reduced
 
-    return PaperCues(
-        tuple(edges), texture_cue(examples, count, machine, rng), _EDGE_ITERATIONS, _WIDE_STEPS_MM
-    )
+    texture = texture_cue(examples, count, machine, rng, bundled.texture if bundled else None)
+    return PaperCues(edges, texture, _EDGE_ITERATIONS, _WIDE_STEPS_MM)
+
+
+def _between(first: Svm, second: Svm, share: float) -> Svm:
+    """The machine whose decision lies that share of the way from the first's to the second's."""
+    coefficients = np.append((1 - share) * first.coefficients, share * second.coefficients)
+    intercept = first.intercept + share * (second.intercept - first.intercept)
+    return Svm(np.concatenate([first.vectors, second.vectors]), coefficients, intercept, first.gamma)
 
 
 def tissue_samples(example: Example, rays: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -65,9 +77,10 @@ def tissue_samples(example: Example, rays: Array, rng: np.random.Generator) -> t
 
 
 def texture_cue(
-    examples: Sequence[Example], count: int, machine: Callable[[Array, Array], Svm], rng: np.random.Generator
-) -> TextureCue:
-    """With each sub-surface's machine made by ``machine`` from ``count`` samples."""
+    examples: Sequence[Example], count: int, machine: Callable[[Array, Array], Svm], rng: np.random.Generator,
+    like: TextureCue | None = None,
+) -> TextureCue:  # fmt: skip
+    """With each sub-surface's machine made by ``machine`` from ``count`` samples, scaled as ``like``'s."""
     each = -(-count // len(examples))
     groups = [np.flatnonzero(sub_surface_of_rays() == number) for number in range(SUB_SURFACES)]
     drawn = [
@@ -76,9 +89,11 @@ def texture_cue(
     ]
     features, is_prostate = (np.concatenate(part) for part in zip(*drawn, strict=True))
     group = np.tile(np.repeat(np.arange(SUB_SURFACES), each), len(examples))
-    mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-6
+    mean, deviation = (like.mean, like.deviation) if like else (features.mean(0), features.std(0) + 1e-6)
     scaled = (features - mean) / deviation
     machines = tuple(machine(scaled[group == n], is_prostate[group == n]) for n in range(SUB_SURFACES))
+    if like:
+        return replace(like, machines=machines)
     cue = TextureCue(mean, deviation, machines, 1.0, _TEXTURE_STEP_MM)
     offsets = _TEXTURE_STEP_MM * SEARCH_STEPS
     starts = [(example, *_displaced(example, offsets, rng)) for example in examples[: count // 150]]

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...card import Card
 from ...cases import Case, Progress
+from ...deformable.learned.profile_cue import ProfileCue
 from ...deformable.model import DeformableModel
 from ...deformable.solver import ShapePrior
 from ...io.model_file import load_model
@@ -21,6 +22,7 @@ CUES, _ADAPTING_STEPS = Schedule(14000, 4e-3), 300
 _DETECTOR = Schedule(10000, 4e-3)
 _DETECTOR_PATIENTS = 300  # fewer cannot teach what is and is not a prostate scan
 _REHEARSED = 60
+_REHEARSAL = 0.2  # of the usual: with more, the cues learn a site's scans by heart, not how it draws
 _MEAN_WORTH = 30  # site patients, at which they count as much in a mean as the simulated ones
 _PAPER_CASES = 500  # more do not change its means, and its machines cannot hold them
 _CENTER_JITTER_MM = 1.5  # the rays never start exactly at the centroid
@@ -41,9 +43,10 @@ def train(
     in_means = _MEAN_WORTH / course.patients if bundled else 0.0
     rng = np.random.default_rng(0)
     prior = shape_prior(_mixed(own, rehearsed, in_means), course.count(1500, 60), rng)
-    detector, profiles, paper = bundled.detector if bundled else None, (), None
+    detector, paper = bundled.detector if bundled else None, None
+    profiles: tuple[ProfileCue, ...] = ()
     if preset != "paper":
-        draw = _mixed(_with_rescans(own, rng), _with_rescans(rehearsed, rng), course.rehearsal)
+        draw = _mixed(_with_rescans(own, rng), _with_rescans(rehearsed, rng), _REHEARSAL * course.rehearsal)
         start = bundled.profiles if bundled else untrained_cues(rng)
         schedule = course.schedule(CUES, _ADAPTING_STEPS)
         profiles = train_cues(start, prior, draw, schedule, rng, part(progress, 0.35, 0.75))
@@ -53,9 +56,10 @@ def train(
     if preset != "default":
         from .paper import train_paper  # only this needs scikit-learn
 
-        rng, draw = np.random.default_rng(1), _mixed(own[:_PAPER_CASES], rehearsed, in_means)
+        rng, draw = np.random.default_rng(1), _mixed(own[:_PAPER_CASES], [], 0)
         examples = [draw(rng) for _ in range(course.count(_PAPER_CASES, 4))]
-        paper = train_paper(examples, course.effort, rng, part(progress, 0.9, 1))
+        paper = train_paper(examples, course, bundled.paper if bundled else None, rng, part(progress, 0.9, 1))
+    progress(1, "Done")
     return DeformableModel(card, prior, detector, profiles, paper)
 
 
@@ -66,7 +70,7 @@ def shape_prior(draw: Draw, glands: int, rng: np.random.Generator) -> ShapePrior
 
 
 def _load(cases: Sequence[Case], progress: Progress, task: str) -> list[Example]:
-    examples = []
+    examples: list[Example] = []
     for case in cases:
         progress(len(examples) / len(cases), task)
         examples.append(Example.load(case))
