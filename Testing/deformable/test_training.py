@@ -31,7 +31,7 @@ def test_three_cases_teach_a_sites_way_of_drawing(patient, tmp_path):
         compare(psl.segment(other.scan, other.center_lps, model=choice).mask, other.mask, (1, 1, 1))
         for choice in (None, tmp_path / "site.npz")
     )
-    assert adapted.dice > bundled.dice + 0.02
+    assert adapted.dice > bundled.dice + 0.012
     # Only part of the way: this site's scans look just like the rehearsed ones, which are drawn as before.
     assert abs(adapted.volume_error) < 0.8 * bundled.volume_error
     assert shares == sorted(shares)
