@@ -102,7 +102,7 @@ def sections(mask: Array, index_to_lps: Array, to_patient: Array, axis: int) -> 
     steps = np.delete(to_patient @ index_to_lps[:3, :3], axis, axis=1)[:2, ::-1]
     found = []
     planes = np.moveaxis(mask.reshape(-1, *mask.shape[-2:]), 2 - axis, 0).astype(bool, copy=False)
-    for plane, held in zip(planes, planes.any(axis=2), strict=True):
+    for plane, held in zip(planes, np.atleast_2d(planes.any(axis=2)), strict=True):
         rows = np.flatnonzero(held)
         if not len(rows):
             found.append(Section(0.0, None, None))

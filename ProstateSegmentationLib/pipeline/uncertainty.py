@@ -90,7 +90,8 @@ class Boundary:
 
             asked = pulls()
             apart = np.linalg.norm(directions[:, None] - directions, axis=-1)
-            kept = ~np.triu(abs(asked[:, None] - asked) > _STEEPEST * apart + 1e-3, 1).any(axis=1)
+            gaps = np.minimum(*(abs(each[:, None] - each) for each in (asked, np.log(wanted))))
+            kept = ~np.triu(gaps > _STEEPEST * apart + 1e-3, 1).any(axis=1)
             shares = (weights / weights.sum(axis=1, keepdims=True))[kept]
             across = np.sum(self._covariance(slice(None), corners[kept]) * shares, axis=-1)
             among = np.sum(across[corners[kept]] * shares[..., None], axis=1)

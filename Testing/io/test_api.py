@@ -71,5 +71,6 @@ def test_two_numbers_cannot_place_a_click_in_an_upright_plane():
 
 
 def test_a_refusal_is_one_line_and_keeps_its_remedy_between_processes():
-    refusal = pickle.loads(pickle.dumps(psl.Refusal("Two\nlines.", "spacing")))
-    assert (str(refusal), refusal.remedy) == ("Two lines.", "spacing")
+    refusal = pickle.loads(pickle.dumps(psl.Refusal("two-lines", "Two\nlines", "spacing")))
+    assert (refusal.doubt.code, refusal.remedy) == ("two-lines", "spacing")
+    assert str(refusal) == "Two lines: check the pixel spacing, and give the true one."

@@ -7,11 +7,11 @@ import pytest
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib.aam.model import AamModel
-from ProstateSegmentationLib.deformable.model import DeformableModel
-from ProstateSegmentationLib.io.model_file import load_model
 from ProstateSegmentationLib.arrays import transform
+from ProstateSegmentationLib.deformable.model import DeformableModel
 from ProstateSegmentationLib.doubts import ABSENT
 from ProstateSegmentationLib.evaluation.metrics import dice
+from ProstateSegmentationLib.io.model_file import load_model
 
 
 @pytest.fixture(scope="module")
