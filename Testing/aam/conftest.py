@@ -5,7 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ProstateSegmentationLib.aam.model import AamModel
+from ProstateSegmentationLib.io.model_file import load_model
+from ProstateSegmentationLib.pipeline.plane_fit import Fitter
 from ProstateSegmentationLib.simulation import simulate_frame, simulate_volume
+
+
+@pytest.fixture(scope="session")
+def fitter():
+    model = load_model(AamModel)
+    return Fitter(model, "default", model.default.search)
 
 
 @pytest.fixture(scope="session")

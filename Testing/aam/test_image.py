@@ -27,14 +27,16 @@ def fitted(labelled, **options):
 
 def test_a_click_gives_the_gland_without_warnings(frames):
     rows = [score(each) for each in frames]
-    assert column(rows).mean() > max(0.92, blind_dice(frames) + 0.05)
+    assert column(rows).mean() > max(0.94, blind_dice(frames), blind_dice(frames, preset="paper"))
     assert sum(bool(row["warnings"]) for row in rows) <= 1
 
 
-def test_the_paper_preset_is_another_fit_and_beats_its_own_start(frames):
+@pytest.mark.parametrize("volume_ml", [25, 90])
+def test_the_paper_preset_is_another_fit_and_beats_its_own_start(volume_ml):
+    frames = [simulate_frame(100_000 + n, pixel_mm=0.6, volume_ml=volume_ml, clear=True) for n in range(4)]
     rows = [score(each, preset="paper") for each in frames]
     assert {row["result"].preset for row in rows} == {"paper"}
-    assert column(rows).mean() > blind_dice(frames, preset="paper") + 0.02
+    assert column(rows).mean() > max(0.87, blind_dice(frames, preset="paper") + 0.07)
     assert not np.array_equal(rows[0]["result"].mask, fitted(frames[0]).mask)
 
 

@@ -49,7 +49,8 @@ def retuned(example: Example, rng: np.random.Generator) -> Example:
 def _layout(example: Example, rng: np.random.Generator) -> _Layout:
     contour = as_contour(transform(example.frame.mm_to_index, as_points(example.contour)))
     centre = complex(contour.mean())
-    y, x = (axis.astype(np.float32) for axis in np.indices(example.frame.levels.shape, sparse=True))
+    rows, columns = example.frame.levels.shape
+    y, x = np.arange(rows, dtype=np.float32)[:, None], np.arange(columns, dtype=np.float32)
     probe = complex(centre.real + rng.normal(0, 4), contour.imag.max() + rng.uniform(8, 22))
     angle, depth = np.arctan2(x - probe.real, probe.imag - y), abs(x - probe.real + 1j * (y - probe.imag))
     return _Layout(contour, centre, float(radius(contour)), probe, x, y, angle, depth)
