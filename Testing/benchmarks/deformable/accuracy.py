@@ -19,7 +19,9 @@ _CLICKS_MM = 5 * unit(np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]
 
 @cache
 def real_scans():
-    return [case.load() for case in real_cases(None)]
+    """As a user loads them: reading a cohort settles the axes, which here is left to the fit."""
+    loaded = (case.load() for case in real_cases(None))
+    return [replace(each, scan=replace(each.scan, to_patient=None)) for each in loaded]
 
 
 @cache
