@@ -13,6 +13,7 @@ from ..result import Result, Surface
 from .request import Request
 from .uncertainty import Estimate
 
+DRAWN = "outline"  # the method of a gland that was outlined elsewhere
 NO_TRIANGLES = np.empty((0, 3), int)
 NO_SURFACE = Surface(np.empty((0, 3)), NO_TRIANGLES)
 

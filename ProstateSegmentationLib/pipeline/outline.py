@@ -10,14 +10,12 @@ from ..arrays import Array, Point
 from ..doubts import Refusal
 from ..result import Result
 from ..scan import Scan
-from .assemble import begun
+from .assemble import DRAWN, begun
 from .edited import edited_result
 from .orientation import REORIENTED
 from .plane import segment_image
 from .request import Request, checked_points
 from .volume import segment_volume
-
-METHOD = "outline"
 
 
 def outline_result(scan: Scan, mask: Array, boundary_lps: Sequence[Point] | Array | None) -> Result:
@@ -37,11 +35,11 @@ def outline_result(scan: Scan, mask: Array, boundary_lps: Sequence[Point] | Arra
         fit = (segment_volume if scan.kind == "volume" else segment_image)(request)
     except Refusal:  # the outline can be measured all the same
         fit = begun(
-            request, np.eye(3) if scan.to_patient is None else scan.to_patient, METHOD, "default", "", 0.0
+            request, np.eye(3) if scan.to_patient is None else scan.to_patient, DRAWN, "default", "", 0.0
         )
     overlap = 2 * np.count_nonzero(fit.mask & mask) / (np.count_nonzero(fit.mask) + np.count_nonzero(mask))
     kept = tuple(doubt for doubt in fit.doubts if doubt in (*scan.notes, REORIENTED))
     axis = measure.axial_axis(scan.index_to_lps, fit.to_patient)
     if scan.kind == "volume" and np.count_nonzero(np.moveaxis(mask, 2 - axis, 0).any(axis=(1, 2))) == 1:
         fit = replace(fit, volume_ml=None)
-    return edited_result(replace(fit, method=METHOD, confidence=overlap, doubts=kept), mask, points)
+    return edited_result(replace(fit, method=DRAWN, confidence=overlap, doubts=kept), mask, points)

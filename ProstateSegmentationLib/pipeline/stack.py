@@ -29,8 +29,8 @@ from .volume import segment_volume
 _MID_GLAND = 0.8  # of the widest section, above which a slice needs no help
 _LEAST_CHANCE = 0.35  # of a gland, below which the 2D search has left it
 _LEAST_OVERLAP = 0.6  # with the slice before, below which the contour has jumped to something else
-_LONGEST = 0.62  # of the gland's width, that it reaches from its widest slice towards either end
-_ENDS_GUESSED = (0.7, 1.4)  # the range of a 2D stack's volume: see docs/accuracy.md
+_LONGEST = 0.45  # of the gland's width, that it reaches from its widest slice towards either end
+_ENDS_GUESSED = (0.65, 1.25)  # the range of a 2D stack's volume, which tends to run past the ends
 ENDS_UNSURE = Doubt("unsure-ends", "The 2D method alone cannot tell well where the gland ends", Remedy.CHECK)
 
 

@@ -16,7 +16,7 @@ from ..shape.contour import as_contour, as_points, centroid, radii_along
 from ..shape.raster import rasterize
 from ..shape.sphere import sphere
 from ..shape.star import LEVEL, Star
-from .assemble import begun, with_gland
+from .assemble import DRAWN, begun, with_gland
 from .request import Request
 from .uncertainty import Z_90, Estimate
 
@@ -24,6 +24,7 @@ _UNLIKE_HEIGHTS, _IMPOSSIBLE_HEIGHTS = 1.3, 1.6  # the larger over the smaller
 _GRID_MM = 1.0
 _ON_PLANE = 0.09  # a ray this near a picture's plane takes its radius from the outline
 _OUTLINE_MM = 0.7
+_TOGETHER = 3.0  # an outline's errors run together, so its many rays say no more than a few would
 _UNSEEN = 0.055  # the relative spread of the volume that two true sections leave open
 _OF_AREAS = 0.7  # errors of the two outlines partly cancel in their shared height
 
@@ -45,7 +46,7 @@ def combine_views(axial: Result, sagittal: Result) -> Result:
     ]
     heights_mm = [float(radii_along(each, np.array([1j, -1j])).sum()) for each in (across, along)]
     found += _compared(*heights_mm)
-    star = _surface(across, along).subdivided()
+    star = _surface(views).subdivided()
     vertices = star.vertices.astype(float)
 
     corner = np.floor(vertices.min(axis=0)) - _GRID_MM
@@ -107,29 +108,35 @@ def _compared(axial_mm: float, sagittal_mm: float) -> list[Doubt]:
     return [Doubt("unlike-heights", heights, advice)] * (ratio > _UNLIKE_HEIGHTS)
 
 
-def _surface(across: Array, along: Array) -> Star:
-    """The shape model's likeliest gland with those two sections, whichever side the base is on."""
+def _area_spread(view: Result) -> float:
+    """The relative standard deviation of an outline's area; none where that is not known."""
+    low, high = view.area_range_mm2 or (1, 1)
+    return float(np.log(high / low) / (2 * Z_90))
+
+
+def _surface(views: tuple[Result, Result]) -> Star:
+    """The shape model's likeliest gland with those two sections, whichever side the base is on.
+
+    It keeps to an outline that is sure or that a person drew, and leans on the model where one is not.
+    """
     prior, rays = load_model(DeformableModel).prior, sphere(LEVEL).directions
     fits = []
     for side in (1, -1):
-        total, weight = np.zeros(len(rays)), np.full(len(rays), 1e-6)
-        for outline, aside, ahead in (
-            (across, rays[:, 2], rays[:, 0]),
-            (along, rays[:, 0], side * rays[:, 2]),
-        ):
-            near = abs(aside) < _ON_PLANE
-            total[near] += radii_along(outline, as_contour(unit(np.column_stack([ahead, rays[:, 1]])[near])))
-            weight[near] += 1
-        fits.append(prior.solve(np.zeros(3), Evidence(total / weight, _OUTLINE_MM**2 / weight**2)))
+        total, weights = np.zeros(len(rays)), np.full(len(rays), 1e-9)
+        for view, aside, ahead in zip(views, rays.T[[2, 0]], (rays[:, 0], side * rays[:, 2]), strict=True):
+            outline, near = _outline(view), abs(aside) < _ON_PLANE
+            drawn = view.edited or view.method == DRAWN
+            spread_mm = 0 if drawn else _TOGETHER * _area_spread(view) * abs(outline).mean()
+            weight = 1 / (_OUTLINE_MM**2 + spread_mm**2)
+            total[near] += weight * radii_along(outline, as_contour(unit(np.c_[ahead, rays[:, 1]][near])))
+            weights[near] += weight
+        fits.append(prior.solve(np.zeros(3), Evidence(total / weights, 1 / weights)))
     return min(fits, key=prior.energy)
 
 
 def _size_range(views: tuple[Result, Result], heights_mm: list[float]) -> tuple[float, float]:
-    spreads = [
-        np.log(v.area_range_mm2[1] / v.area_range_mm2[0]) / (2 * Z_90) for v in views if v.area_range_mm2
-    ]
     unlike = np.log(heights_mm[0] / heights_mm[1]) / 2
-    spread = np.linalg.norm([_UNSEEN, unlike, *(_OF_AREAS * each for each in spreads)])
+    spread = np.linalg.norm([_UNSEEN, unlike, *(_OF_AREAS * _area_spread(view) for view in views)])
     return float(np.exp(-Z_90 * spread)), float(np.exp(Z_90 * spread))
 
 

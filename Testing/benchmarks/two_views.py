@@ -5,6 +5,7 @@ import numpy as np
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib import measure
 from ProstateSegmentationLib.cases import LabelledScan
+from ProstateSegmentationLib.options import PLANES
 from ProstateSegmentationLib.shape.contour import as_points, outline
 
 from .deformable.accuracy import real_scans, whole_scans
@@ -24,32 +25,37 @@ def sections(labelled):
     ]
 
 
-def _true_diameters(picture, plane):
-    ends = measure.chords(as_points(outline(picture.mask, picture.scan.spacing_mm[:2])), plane)
-    return np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1)
+def _true_calipers(picture, plane):
+    return measure.chords(as_points(outline(picture.mask, picture.scan.spacing_mm[:2])), plane)
 
 
-def volume_shares(labelled):
-    """Over the label's volume: ours, its range, the area-length formula, and calipers at their best."""
-    axial, sagittal = sections(labelled)
+def volume_shares(labelled, corrected=False):
+    """Over the label's volume: ours, its range, the area-length formula, and calipers at their best.
+
+    corrected: with boundary points at the four ends of each picture's true diameters.
+    """
+    pictures = sections(labelled)
     true_ml = measure.volume_ml(labelled.mask, labelled.scan.index_to_lps)
-    width = _true_diameters(axial, "axial")[0]
-    calipers = measure.ellipsoid_volume_ml([width, *_true_diameters(sagittal, "sagittal")])
-    try:
-        gland = psl.combine_views(psl.segment(axial.scan), psl.segment(sagittal.scan))
-    except psl.Refusal:
-        return [np.nan] * 4 + [calipers / true_ml]
-    shared_mm = np.mean([view.diameters_mm[1] for view in gland.views])
-    area_length = 8 * np.prod([view.area_mm2 for view in gland.views]) / (3000 * np.pi * shared_mm)
+    ends = [_true_calipers(*pair) for pair in zip(pictures, PLANES, strict=True)]
+    width, _, length, height = np.linalg.norm(np.diff(ends, axis=2), axis=-1).ravel()
+    calipers = measure.ellipsoid_volume_ml([width, height, length])
+    views = [
+        psl.segment(each.scan, boundary_lps=points.reshape(4, 2) if corrected else None)
+        for each, points in zip(pictures, ends, strict=True)
+    ]
+    gland = psl.combine_views(*views)
+    shared_mm = np.mean([view.diameters_mm[1] for view in views])
+    area_length = 8 * np.prod([view.area_mm2 for view in views]) / (3000 * np.pi * shared_mm)
     return np.divide([gland.volume_ml, *gland.volume_range_ml, area_length, calipers], true_ml)
 
 
 if __name__ == "__main__":
-    header("real sections", "refused", "ours", "worst", "range holds", "median half-width", "area-length",
+    header("real sections", "ours", "worst", "range holds", "median half-width", "area-length",
            "ellipsoid from the true outlines")  # fmt: skip
     for name, scans in (("ends in view", whole_scans()), ("all", real_scans())):
-        ours, low, high, area_length, calipers = np.array([volume_shares(each) for each in scans]).T
-        errors = [f"{np.nanmean(abs(each - 1)):.1%}" for each in (ours, area_length, calipers)]
-        holds = f"{np.sum((low <= 1) & (high >= 1))} of {len(scans)}"
-        worst, half = f"{np.nanmax(abs(ours - 1)):.0%}", f"{np.nanmedian((high - low) / ours) / 2:.0%}"
-        line(name, int(np.isnan(ours).sum()), errors[0], worst, holds, half, *errors[1:])
+        for corrected in (False, True):
+            ours, low, high, area_length, calipers = np.array([volume_shares(e, corrected) for e in scans]).T
+            errors = [f"{np.mean(abs(each - 1)):.1%}" for each in (ours, area_length, calipers)]
+            holds = f"{np.sum((low <= 1) & (high >= 1))} of {len(scans)}"
+            worst, half = f"{np.max(abs(ours - 1)):.0%}", f"{np.median((high - low) / ours) / 2:.0%}"
+            line(name + ", corrected" * corrected, errors[0], worst, holds, half, *errors[1:])

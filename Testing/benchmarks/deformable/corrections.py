@@ -72,7 +72,7 @@ def summary(name, pairs):
         [np.divide(r.volume_range_ml, r.volume_ml * each.mask.sum() / r.mask.sum()) for each, r in pairs]
     )
     holds = np.sum((ranges[:, 0] <= 1) & (ranges[:, 1] >= 1))
-    half = np.median(np.ptp(ranges, axis=1)) / 2
+    half = np.median([np.ptp(r.volume_range_ml) / r.volume_ml for _, r in pairs]) / 2
     line(
         name, scores.mean(), scores.min(), f"{np.mean(errors):.1%}", f"{half:.0%}", f"{holds} of {len(pairs)}"
     )
