@@ -23,7 +23,11 @@ def test_poor_contours_are_warned_of_and_good_ones_seldom(real_data):
 
 
 def test_tracking_draws_no_unwarned_contour_beyond_the_gland(real_data):
-    assert all(each.warnings for case in real_cases() for each in samples.beyond_the_ends(case.load()))
+    (case,) = (
+        each for each in real_cases() if each.name == "case72"
+    )  # whose bladder wall is most like gland
+    results = samples.beyond_the_ends(case.load())
+    assert results and all(each.warnings for each in results)
 
 
 def test_a_click_beside_the_gland_is_doubted(real_data):

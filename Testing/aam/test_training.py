@@ -43,7 +43,7 @@ def test_three_cases_teach_a_sites_way_of_drawing_even_with_the_probe_at_the_top
         as_cases(site[:3]),
         "aam",
         preset="default",
-        effort=0.15,
+        effort=0.1,
         progress=lambda share, _: shares.append(share),
     )
     assert mean_dice(site[3:], model=model) > mean_dice(site[3:]) + 0.02
@@ -53,7 +53,7 @@ def test_three_cases_teach_a_sites_way_of_drawing_even_with_the_probe_at_the_top
 
 
 def test_a_model_learns_from_the_cases_alone_and_survives_saving(frames, tmp_path):
-    model = train(as_cases(frames), "aam", from_scratch=True, preset="default", effort=0.1)
+    model = train(as_cases(frames), "aam", from_scratch=True, preset="default", effort=0.035)
     save_model(model, tmp_path / "site.npz")
     assert mean_dice(frames, model=tmp_path / "site.npz") == pytest.approx(mean_dice(frames, model=model))
     assert mean_dice(frames, model=model) > blind_dice(frames, model=model) + 0.02

@@ -25,22 +25,18 @@ class Warp:
 
     corners: (pixels, LANDMARKS). Within a triangle the warp is linear in the corners, so each reference
         pixel lies at a fixed weighting of the landmarks.
-    blur_mm, pool_mm: smoothing before the texture transform, and after it.
     """
 
     corners: Array
     texture: Texture
     blur_mm: float
-    pool_mm: float = 0.0
 
     def __call__(self, picture: Picture, contours: Array) -> Array:
         """Shape-free textures (..., pixels), each with mean zero and variance one."""
         weights = self.corners.T
         values, seen = picture.sample(
-            contours.real @ weights + 1j * (contours.imag @ weights), self.texture, self.blur_mm, self.pool_mm
+            contours.real @ weights + 1j * (contours.imag @ weights), self.texture, self.blur_mm
         )
-        if self.pool_mm:  # what is out of view counts as average
-            values -= (values * seen).sum(axis=-1, keepdims=True) / (seen.sum(axis=-1, keepdims=True) + 1e-3)
         values *= seen
         values -= values.mean(axis=-1, keepdims=True)
         return values / (values.std(axis=-1, keepdims=True) + 1e-6)

@@ -40,8 +40,8 @@ def train_paper(
         progress(done / len(settings.steps_mm), "Building the paper's model")
         # As in an image pyramid, R counts this level's pixels.
         radius_mm = settings.texture.radius_mm * (step_mm / settings.steps_mm[-1])
-        corners, blur_mm = warp_corners(shapes.mean, step_mm, settings.margin), settings.blur * step_mm
-        warp = Warp(corners, replace(settings.texture, radius_mm=radius_mm), blur_mm, blur_mm)
+        corners = warp_corners(shapes.mean, step_mm, settings.margin)
+        warp = Warp(corners, replace(settings.texture, radius_mm=radius_mm), step_mm / 2)
         level = _combined_model(pictures, truths, shapes, warp, settings)
         starts = _perturbed(truths, shapes, error, settings, rng)
         levels.append(_with_update(level, pictures, truths, starts, shapes, settings.ridge))
@@ -101,7 +101,7 @@ def _perturbed(
     truths: Array, shapes: ShapeModel, error: float, settings: PaperSettings, rng: np.random.Generator
 ) -> Array:
     """(examples, starts, LANDMARKS): that share of the way from each truth to the mean contour at a click."""
-    count = len(truths), max(settings.perturbations // len(truths), 2), 1
+    count = len(truths), int(np.clip(settings.perturbations // len(truths), 2, 12)), 1
     clicks = truths.mean(axis=1)[:, None, None] + as_contour(rng.normal(0, settings.click_mm, (*count, 2)))
     first = clicks + shapes.mean * np.exp(as_contour(rng.normal(0, [settings.size, 0.04], (*count, 2))))
     return truths[:, None] + error * rng.uniform(0.6, 1.2, count) * (first - truths[:, None])

@@ -17,7 +17,6 @@ class PaperSettings:
     steps_mm: tuple[float, ...] = (3.2, 2.6, 2.0, 1.6)  # the four levels' pixels; finer ones are speckle
     errors: tuple[float, ...] = (1.0, 0.6, 0.4, 0.3)  # the share of the first error that each level meets
     margin: float = 0.5  # of the radius, outside the contour: without it the model never sees an edge
-    blur: float = 0.5  # of a level's pixel, both before the texture transform and after it
     variance: float = 0.98  # that the PCAs of shape and of texture keep, in at most so many modes
     shape_modes: int = 12
     texture_modes: int = 4  # more would explain a displacement away
