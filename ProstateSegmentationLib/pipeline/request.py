@@ -102,7 +102,7 @@ def point_ijk(scan: Scan, point: Point, what: str) -> Array:
 def checked_point(scan: Scan, point: Point, what: str) -> Array:
     """The point with three coordinates, if it is in the image."""
     ijk = point_ijk(scan, point, what)
-    if (ijk < -0.501).any() or (ijk > scan.size - 0.499).any():
+    if (ijk < -0.55).any() or (ijk > scan.size - 0.45).any():
         shown = ", ".join(f"{value:.1f}" for value in np.asarray(point, float))
         raise Refusal(
             "outside-image",
