@@ -140,3 +140,14 @@ def test_a_black_cyst_is_not_taken_for_the_surround(frame):
 def test_the_readers_notes_are_passed_on(frame):
     note = doubts.Doubt("note", "A note")
     assert psl.segment(replace(frame.scan, notes=(note,)), frame.center_lps).doubts[0] == note
+
+
+def test_a_base_whose_two_outlines_differ_is_no_surer_than_their_overlap(fitter):
+    base = simulate_frame(100_097, 0.8, pixel_mm=0.5, clear=True)
+    fit = fitter.asked_for(Planes.of(base.scan), base.center_lps)
+    assert fit.verdict.dice < fitter.verdict(fit.picture, fit.contour).dice - 0.1
+
+
+def test_a_click_on_what_is_probably_no_gland_is_told_so(fit):
+    unlikely = fit.verdict._replace(views=np.array([0.6, 0, 0.4, 0, 0]))
+    assert [doubt.code for doubt in plane_doubts(replace(fit, verdict=unlikely))] == ["not-here"]

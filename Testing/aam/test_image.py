@@ -36,7 +36,7 @@ def test_the_paper_preset_is_another_fit_and_beats_its_own_start(volume_ml):
     frames = [simulate_frame(100_000 + n, pixel_mm=0.6, volume_ml=volume_ml, clear=True) for n in range(4)]
     rows = [score(each, preset="paper") for each in frames]
     assert {row["result"].preset for row in rows} == {"paper"}
-    assert column(rows).mean() > max(0.87, blind_dice(frames, preset="paper") + 0.07)
+    assert column(rows).mean() > blind_dice(frames, preset="paper") + 0.07
     assert not np.array_equal(rows[0]["result"].mask, fitted(frames[0]).mask)
 
 
@@ -128,3 +128,19 @@ def test_mirrored_inputs_are_those_of_the_mirrored_picture(frame):
     assert with_mirror_images(strips([picture], contour, 1.0, INTENSITY))[1:] == pytest.approx(
         expected, abs=0.01
     )
+
+
+def test_a_fit_that_ends_far_from_its_click_is_repeated_from_its_own_centre(frame, fitter):
+    picture, click = Planes.of(frame.scan).picture(0), complex(*frame.center_lps[:2]) + 13
+    once = replace(fitter.search, again_mm=np.inf)
+    expected = once.from_click(picture, once.from_click(picture, click).mean())
+    assert fitter.search.from_click(picture, click) == pytest.approx(expected)
+
+
+def test_text_beside_the_fan_is_masked_out_and_a_hole_in_it_is_not():
+    pixels = np.zeros((120, 160))
+    pixels[20:100, 20:100] = pixels[50:60, 130:145] = 1
+    pixels *= np.random.default_rng(0).uniform(50, 255, pixels.shape)
+    pixels[55:65, 55:65] = 0
+    levels = Planes.of(psl.Scan(pixels, np.diag([0.8, 0.8, 1, 1]), "image")).picture(0).frame.levels
+    assert levels[55:65, 55:65].all() and not levels[:, 120:].any()

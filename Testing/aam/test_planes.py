@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 import ProstateSegmentationLib as psl
+from ProstateSegmentationLib.aam.learned.quality import Content
 from ProstateSegmentationLib.evaluation.metrics import dice
 from ProstateSegmentationLib.pipeline.plane_doubts import AXIAL_ONLY
+from ProstateSegmentationLib.pipeline.plane_fit import Fitter
 from ProstateSegmentationLib.pipeline.planes import Planes
+from ProstateSegmentationLib.pipeline.tracking import Tracker
 from ProstateSegmentationLib.simulation import simulate_frame
 from Testing.benchmarks.aam.samples import blind_dice, rearranged
 from Testing.benchmarks.samples import column, score
@@ -73,3 +76,18 @@ def test_tracking_follows_a_change_of_plane():
     results = psl.track(cine, shown["axial"].center_lps)
     assert [result.plane for result in results] == planes
     assert min(dice(result.mask, shown[result.plane].mask) for result in results) > 0.9
+
+
+def test_a_change_of_plane_brings_a_fresh_search_however_well_the_old_contour_fits(sagittal, fitter):
+    searches = []
+
+    class Counting(Fitter):
+        def first(self, *arguments):
+            searches.append(fit := super().first(*arguments))
+            # As if the frame before had been axial.
+            return replace(fit, verdict=fit.verdict.in_plane(Content.AXIAL))
+
+    tracker = Tracker(Counting(fitter.model, "default", fitter.search), None)
+    for _ in range(2):
+        tracker.step(sagittal[0].scan)
+    assert len(searches) == 2

@@ -57,3 +57,7 @@ def test_a_phantom_cine_has_one_result_a_frame_and_no_volume(real_data):
     assert np.shape([result.mask for result in results]) == (10, 480, 640)
     assert all(result.mask.any() and result.warnings for result in results)
     assert {result.volume_ml for result in results} == {None}
+
+
+def test_an_end_fire_gland_that_lies_beside_its_probe_is_found_without_a_click(real_data):
+    assert column([score(each, click=False) for each in real_pictures("end-fire")]).mean() > 0.835
