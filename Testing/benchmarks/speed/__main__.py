@@ -134,6 +134,7 @@ def _arguments():
     parser.add_argument("--menpofit", metavar="PYTHON", help="the python of an environment that has menpofit")
     parser.add_argument(
         "--real",
+        nargs="+",
         type=Path,
         metavar="CASES",
         help="also score the 3D peers on these cases; with no SECTION, only that",

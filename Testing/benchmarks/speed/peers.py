@@ -102,10 +102,10 @@ def time_tool(name, folder):
     return timing, compare(mask, truth.mask, truth.scan.spacing_mm).dice
 
 
-def score_on(cases_path):
+def score_on(tables):
     """For each tool: mean and worst Dice, mean surface distance, and mean absolute volume error."""
     scores = {name: [] for name in TOOLS}
-    for case in read_cases(cases_path, "deformable"):
+    for case in (case for table in tables for case in read_cases(table, "deformable")):
         truth = case.load()
         center_lps = np.array(case.center_lps or truth.center_lps)
         for name, tool in TOOLS.items():
