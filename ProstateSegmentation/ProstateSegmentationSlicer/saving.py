@@ -91,7 +91,9 @@ def _maskOf(segmentation: Node, frame: Node, shape: tuple[int, ...]) -> Array:
 def labelledScan(case: SceneCase) -> LabelledScan:
     """Of a cine only the frame that is shown, since that is the one that the user has checked."""
     result, scan = _current(case).whole(), scans.scanOf(case)
-    scan = replace(scan, pixels=scan.pixels.copy(), to_patient=result.to_patient)
+    # A picture's own axes would have it learned as an axial one. Without any, training tells the plane.
+    toPatient = None if result.plane == "sagittal" else result.to_patient
+    scan = replace(scan, pixels=scan.pixels.copy(), to_patient=toPatient)
     return LabelledScan(scan, result.mask.astype(bool))
 
 

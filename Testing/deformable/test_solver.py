@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
+from ProstateSegmentationLib.deformable.fit import Stage, fit
 from ProstateSegmentationLib.deformable.internal_energy import attribute_vectors, tetrahedra
+from ProstateSegmentationLib.deformable.learned.profile_cue import OWN_WEIGHT
 from ProstateSegmentationLib.deformable.model import DeformableModel
 from ProstateSegmentationLib.deformable.solver import Evidence, ShapePrior
+from ProstateSegmentationLib.deformable.trust import assess
+from ProstateSegmentationLib.frame import Frame
 from ProstateSegmentationLib.io.model_file import load_model
 from ProstateSegmentationLib.shape.sphere import sphere
+from ProstateSegmentationLib.shape.star import Star
 from Testing.benchmarks.deformable.shapes import reproduced_dice
 
 ORIGIN = np.zeros(3)
@@ -56,6 +61,23 @@ def test_a_mirrored_scan_gives_the_mirrored_gland(prior):
     radii, variances = np.random.default_rng(0).uniform(18, 26, 642), np.ones(642)
     one, other = (prior.solve(ORIGIN, Evidence(each, variances)).radii for each in (radii, radii[mirror]))
     np.testing.assert_allclose(one, other[mirror], atol=0.01)
+
+
+def saying(radius_mm, spread_mm):
+    """A cue that finds a ball."""
+    return lambda frame, star: Evidence(np.full(162, radius_mm), np.full(162, spread_mm**2 / OWN_WEIGHT))
+
+
+def test_a_pooled_stage_meets_the_one_before_half_way(prior):
+    stages = [Stage(saying(20.0, 0.1), 1), Stage(saying(24.0, 0.1), 1, pooled=True)]
+    assert fit(None, ORIGIN, prior, stages).star.radii.mean() == pytest.approx(22, abs=0.2)
+
+
+def test_cues_that_are_unsure_all_round_are_taken_to_err_by_more_than_they_say():
+    frame, ball = Frame(np.ones((2, 2, 2), np.uint8), np.eye(4)), Star(ORIGIN, np.full(642, 20.0))
+    sure, unsure = (assess(frame, ball, [(ORIGIN, saying(20.0, mm)(frame, ball))]) for mm in (1, 3))
+    assert sure.spreads_mm == pytest.approx(1)
+    assert unsure.spreads_mm.min() > 4.5
 
 
 def test_a_shadowed_side_is_filled_in_from_the_rest(prior):

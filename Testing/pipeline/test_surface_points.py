@@ -28,7 +28,7 @@ def test_a_point_moves_its_own_side_most_and_removing_it_restores_the_fit(patien
     )
     assert moved.max() > 4
     assert np.median(moved[abs(np.linalg.norm(vertices - point, axis=1) - 12) < 1]) > 1.5  # no mere dent
-    assert moved[vertices[:, 0] < center[0] - 10].max() < 0.6 * moved.max()
+    assert 0.1 < moved[vertices[:, 0] < center[0] - 10].max() / moved.max() < 0.6  # errors recur, mirrored
     assert np.array_equal(psl.segment(scan, center).mask, plain.mask)
 
 

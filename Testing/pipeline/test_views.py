@@ -61,6 +61,16 @@ def test_unlike_heights_and_a_pictures_own_doubt_are_passed_on():
     assert np.divide(*unlike.volume_range_ml) < np.divide(*alike.volume_range_ml) - 0.1
 
 
+def test_an_unsure_outline_leans_on_the_shape_model_and_an_edited_one_does_not():
+    axial, long = ellipse("axial", 48, 34), ellipse("sagittal", 64, 34)
+    unsure = replace(long, area_range_mm2=(0.7 * long.area_mm2, 1.4 * long.area_mm2))
+    sure_ml, unsure_ml, edited_ml = (
+        psl.combine_views(axial, each).volume_ml for each in (long, unsure, replace(unsure, edited=True))
+    )
+    assert unsure_ml < 0.95 * sure_ml
+    assert edited_ml == sure_ml
+
+
 def test_two_bare_pictures_give_the_volume(pictures):
     results = [psl.segment(each.scan) for each in pictures]
     assert [result.plane for result in results] == ["axial", "sagittal"]

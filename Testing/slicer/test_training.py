@@ -5,12 +5,14 @@ import re
 import sys
 from functools import partial
 
+import numpy as np
 import pytest
 import slicer
 
 import ProstateSegmentationLib as psl
 from ProstateSegmentationLib import simulation
 from ProstateSegmentationLib.cohort.read import read_cases
+from ProstateSegmentationLib.training.image.examples import examples_of
 from Testing.slicer import scenes
 from Testing.slicer.scenes import center, frame_case, volume_case
 
@@ -35,6 +37,14 @@ def add_corrected(user, labelled, patient=""):
     scenes.paint(user.node("segmentation"), volume, labelled.mask.reshape(-1, *labelled.mask.shape[-2:]))
     user.type("patientEdit", patient)
     user.press("addCaseButton")
+
+
+@pytest.mark.parametrize("plane", ["axial", "sagittal"])
+def test_a_picture_is_learned_in_its_own_plane(user, folder, plane):
+    add_corrected(user, simulation.simulate_frame(100_001, plane=plane, pixel_mm=0.5, clear=True))
+    (case,) = read_cases(folder, "aam")
+    (example,) = examples_of(case.load(), 1, np.random.default_rng(0))
+    assert example.view.name.lower() == plane
 
 
 def test_the_corrected_outline_is_what_is_stored(user, folder):
