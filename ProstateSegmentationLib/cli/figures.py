@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..doubts import Refusal, Words
+from ..doubts import Words
 from .arguments import amount
 
 if TYPE_CHECKING:
@@ -34,8 +34,6 @@ def add_outputs(parser: argparse.ArgumentParser, endings: str) -> None:
 
 def check_request(args: argparse.Namespace, inputs: Sequence[Path | None]) -> None:
     """Refuse, before any work, outputs that could not be written."""
-    if not args.output and not args.json:
-        raise Refusal("no-output", "There is nothing to write", "name an output file with -o, or add --json")
     from ..io.outputs import check_formats, check_outputs
 
     check_outputs(args.output, [path for path in inputs if path])

@@ -80,6 +80,8 @@ def run(args: argparse.Namespace) -> None:
     """Whatever can be refused before the fit is."""
     if args.urethra_diameter is not None and not args.urethra:
         raise Refusal("bad-option", "The urethra has a diameter but no points", "give each with --urethra")
+    if not args.output and not args.json:
+        raise Refusal("no-output", "There is nothing to write", "name an output file with -o, or add --json")
     check_request(args, [args.image, args.model])
     from ..api import segment
     from ..io.outputs import check_formats

@@ -130,7 +130,7 @@ def _write_dicom(form: Format, result: Result, scan: Scan, patient: Patient, pat
 def _check_contents(result: Result, scan: Scan, forms: Mapping[Path, Format]) -> None:
     if result.views and not set(map(output_ending, forms)) <= set(OFF_GRID_ENDINGS):
         cause = "A gland made from two pictures lies on no scan's grid, so it has no labelmap"
-        raise Refusal("unsuited-format", cause, "write a .stl, .json, .csv or .pdf")
+        raise Refusal("unsuited-format", cause, "write a .stl, .json, .csv, .pdf or .report.png")
     check_formats(forms, scan)
     for structure in result.structures:
         if structure.mask.shape != result.mask.shape:

@@ -30,7 +30,7 @@ _MID_GLAND = 0.8  # of the widest section, above which a slice needs no help
 _LEAST_CHANCE = 0.35  # of a gland, below which the 2D search has left it
 _LEAST_OVERLAP = 0.6  # with the slice before, below which the contour has jumped to something else
 _LONGEST = 0.45  # of the gland's width, that it reaches from its widest slice towards either end
-_ENDS_GUESSED = (0.65, 1.25)  # the range of a 2D stack's volume, which tends to run past the ends
+_ENDS_GUESSED = {"default": (0.65, 1.25), "paper": (0.5, 1.8)}  # a 2D stack's range, from real scans
 ENDS_UNSURE = Doubt("unsure-ends", "The 2D method alone cannot tell well where the gland ends", Remedy.CHECK)
 
 
@@ -92,7 +92,7 @@ def searched_stack(request: Request) -> Result:
     result = plane_result(replace(request, boundary_lps=no_points), fitter, first)
     mask = with_curves(result, planes, {number: curve_of(fit.contour) for number, fit in fits.items()}).mask
     volume_ml = measure.volume_ml(mask, result.index_to_lps)
-    low, high = _ENDS_GUESSED
+    low, high = _ENDS_GUESSED[fitter.preset]
     result = replace(
         result, stack=True, volume_ml=volume_ml, volume_range_ml=(low * volume_ml, high * volume_ml),
         doubts=(*result.doubts, ENDS_UNSURE),

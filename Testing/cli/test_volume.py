@@ -102,3 +102,9 @@ def test_a_refusal_is_one_line_and_writes_nothing(command, tmp_path, pictures, l
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
     assert set(tmp_path.iterdir()) == {*pictures, whole}
+
+
+def test_without_an_output_the_volume_is_printed(command, pictures):
+    status, out, _ = command("volume", *pictures)
+    assert status == 0
+    assert re.match(r"Volume: \d+ mL \(\d+ to \d+\)", out)
