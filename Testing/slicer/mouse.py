@@ -12,7 +12,7 @@ import slicer
 
 _PATIENCE_S = 120
 _DIALOG_S = 20
-_DOUBLE_CLICK_S, _DOUBLE_CLICK_PIXELS = 0.5, 12  # a little beyond Qt's own
+_DOUBLE_CLICK_S = 0.5  # a little beyond Qt's own
 
 
 def xdotool(*arguments):
@@ -31,7 +31,7 @@ class Mouse:
         self.window = slicer.util.mainWindow()
         self.panel = slicer.util.getModuleWidget("ProstateSegmentation").panel
         self.ui = self.panel.ui
-        self._last_press = 0.0, 0, 0
+        self._pressed_at = 0.0
 
     def until(self, condition, seconds=_PATIENCE_S):
         end = time.monotonic() + seconds
@@ -73,12 +73,11 @@ class Mouse:
     def drag(self, start, end):
         self.actions += 1
         self.move(start)
-        then, x, y = self._last_press
-        if abs(start.x() - x) + abs(start.y() - y) < _DOUBLE_CLICK_PIXELS:  # or Qt takes the two for one
-            self.until(lambda: time.monotonic() > then + _DOUBLE_CLICK_S)
+        if end is not None:  # so soon after a click, Qt would take the press for a double click
+            self.until(lambda: time.monotonic() > self._pressed_at + _DOUBLE_CLICK_S)
         xdotool("mousedown", 1)
         self.until(lambda: int(qt.QApplication.mouseButtons()))
-        self._last_press = time.monotonic(), start.x(), start.y()
+        self._pressed_at = time.monotonic()
         if end is not None:
             self.move(end)
         xdotool("mouseup", 1)
