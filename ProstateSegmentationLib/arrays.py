@@ -37,6 +37,11 @@ def nearest_rotation(linear: Array) -> Array:
     return left @ right
 
 
+def handedness(matrix: Array) -> int:
+    """-1 where it mirrors, so that triangles must be turned over to face outward still."""
+    return int(np.sign(np.linalg.det(matrix)))
+
+
 def bounding_box(mask: Array) -> tuple[slice, ...] | None:
     """The smallest window that holds all that is not zero; None if nothing is.
 

@@ -27,6 +27,11 @@ def pixel_area_mm2(index_to_lps: Array, normal_axis: int = 2) -> float:
     return float(np.linalg.norm(np.cross(first, second)))
 
 
+def area_mm2(mask: Array, index_to_lps: Array, normal_axis: int = 2) -> float:
+    """Of a mask that lies in one slice across that axis."""
+    return float(np.count_nonzero(mask) * pixel_area_mm2(index_to_lps, normal_axis))
+
+
 def axial_axis(index_to_lps: Array, to_patient: Array) -> int:
     """Which of i (0), j (1) and k (2) runs most nearly from apex to base."""
     columns = to_patient @ index_to_lps[:3, :3]

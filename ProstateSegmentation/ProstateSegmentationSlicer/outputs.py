@@ -10,7 +10,7 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from ProstateSegmentationLib import measure
-from ProstateSegmentationLib.arrays import Array, homogeneous, transform
+from ProstateSegmentationLib.arrays import Array, handedness, homogeneous, transform
 from ProstateSegmentationLib.doubts import Doubt, Refusal
 from ProstateSegmentationLib.result import Result, Surface
 
@@ -19,7 +19,7 @@ from .attachment import isStale, psaOf, stickToVolume
 from .case import DRAWN_ROLES, SceneCase
 from .geometry import Node, Placement, axesOf, gridOf, relativeTo, vtkMatrix
 from .labelmap import Labelmap, readLabelmap, writeLabelmap
-from .record import Given, Outline, Record, handedness, rangeShares, readGiven, readOutline, writeRecord
+from .record import Given, Outline, Record, rangeShares, readGiven, readOutline, writeRecord
 
 _NO_OUTLINE = Outline(np.empty((0, 3)), np.empty((0, 3), int))
 # What was last measured from a mask alone, by case and key, since meshing one takes a while. Two are in view
@@ -190,11 +190,7 @@ class Current:
         toPatient = record.patientAxes @ axesOf(volumeToOwn).T
         axis = 2 if scans.isFlat(self.case.volume) else measure.axial_axis(toOwn, toPatient)
         mask = labelmap.mask
-        size = (
-            measure.volume_ml(mask, toOwn)
-            if record.solid
-            else np.count_nonzero(mask) * measure.pixel_area_mm2(toOwn, axis)
-        )
+        size = measure.volume_ml(mask, toOwn) if record.solid else measure.area_mm2(mask, toOwn, axis)
         limits = (shares[0] * size, shares[1] * size) if shares and size else None
 
         def own(ijk: Array | None) -> Array | None:

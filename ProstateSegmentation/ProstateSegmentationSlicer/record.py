@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ProstateSegmentationLib import __version__
-from ProstateSegmentationLib.arrays import Array, transform
+from ProstateSegmentationLib.arrays import Array, handedness, transform
 from ProstateSegmentationLib.doubts import Doubt
 from ProstateSegmentationLib.result import Result
 
@@ -144,11 +144,6 @@ def writeRecord(
     segmentationNode.SetAttribute(_OUTLINE, _packed(**outline._asdict()))
     segmentationNode.SetAttribute(_GIVEN, _packedGiven(given) if given else "")
     segmentationNode.SetAttribute(_RECORD, json.dumps(asdict(record)))
-
-
-def handedness(matrix: Array) -> int:
-    """-1 where it mirrors, so that triangles must be turned over to face outward still."""
-    return int(np.sign(np.linalg.det(matrix)))
 
 
 def readOutline(segmentationNode: Node) -> Outline | None:

@@ -207,4 +207,4 @@ def _compare(fit: Scored, region: str) -> dict[str, Scores]:
 def _size(truth: LabelledScan, mask: Array) -> float:
     if truth.scan.kind == "volume":
         return measure.volume_ml(mask, truth.scan.index_to_lps)
-    return np.count_nonzero(mask) * measure.pixel_area_mm2(truth.scan.index_to_lps)
+    return measure.area_mm2(mask, truth.scan.index_to_lps)

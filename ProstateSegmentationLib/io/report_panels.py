@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from ..arrays import Array
+from ..arrays import Array, bounding_box, nearest_rotation
 from ..measure import axial_axis
 from ..scan import Scan
 
@@ -143,8 +143,7 @@ def _planes(scan: Scan, mask: Array, to_patient: Array) -> list[_Plane]:
         return [_Plane(name, slice(None), np.array(axes) @ to_patient, ends) for name, axes, ends in _VIEWS]
     # The patient's left and posterior, brought into the plane of the acquired slices.
     basis = np.linalg.qr(np.delete(scan.index_to_lps[:3, :3], axis, axis=1))[0]
-    left, _, right = np.linalg.svd(to_patient[:2] @ basis)
-    axial = left @ right @ basis.T
+    axial = nearest_rotation(to_patient[:2] @ basis) @ basis.T
     if scan.kind != "cine":
         return [_Plane("Axial", slice(None), axial, "RLAP" if scan.kind == "volume" else "  AP")]
     found = np.flatnonzero(mask.any(axis=(1, 2)))
@@ -154,7 +153,9 @@ def _planes(scan: Scan, mask: Array, to_patient: Array) -> list[_Plane]:
 
 def _corners(mask: Array) -> Array:
     """The eight corners (i, j, k) of the box of voxel centres that holds the mask."""
-    ends = [np.flatnonzero(mask.any(axis=others))[[0, -1]] for others in ((0, 1), (0, 2), (1, 2))]
+    box = bounding_box(mask)
+    assert box
+    ends = [(side.start, side.stop - 1) for side in box[::-1]]
     return np.stack(np.meshgrid(*ends), axis=-1).reshape(-1, 3)
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from .. import doubts, measure
-from ..arrays import Array, Point, bounding_box, transform
+from ..arrays import Array, Point, bounding_box, handedness, transform
 from ..doubts import Refusal
 from ..result import Result, Surface
 from ..shape.contour import as_points, outline
@@ -63,7 +63,7 @@ def _solid(result: Result, grid: Array, box: tuple[slice, ...], points_lps: Arra
         grid = rasterize(middle + exact * growth, boundary.faces, grid.shape)
     indices = middle + (boundary.rays * growth) @ np.linalg.inv(to_lps).T
     vertices = transform(result.index_to_lps, np.clip(indices, -0.5, np.array(grid.shape[::-1]) - 0.5))
-    surface = Surface(vertices, boundary.faces[:, :: int(np.sign(np.linalg.det(to_lps)))])
+    surface = Surface(vertices, boundary.faces[:, :: handedness(to_lps)])
     return replace(with_gland(result, grid.reshape(result.mask.shape), surface, estimate), unsure=None)
 
 
@@ -87,7 +87,7 @@ def _flat(result: Result, grid: Array, axis: int, number: int, points_lps: Array
     before, after = (filled(segments_of(each / spacing), picture.shape) for each in (contour, bent))
     picture[...] = np.where(before == after, picture, after)  # so other pieces and holes stay
     surface = Surface(origin + np.vstack([bent, bent[:1]]) / spacing @ to_lps.T, NO_TRIANGLES)
-    area_mm2 = np.count_nonzero(picture) * measure.pixel_area_mm2(result.index_to_lps, axis)
+    area_mm2 = measure.area_mm2(picture, result.index_to_lps, axis)
     return replace(
         with_gland(result, grid.reshape(result.mask.shape), surface, estimate, area_mm2), unsure=None
     )

@@ -74,10 +74,8 @@ def with_curves(
         return with_gland(result, mask, NO_SURFACE, None, 0.0)
     number, curve = next(iter(curves.items()))
     surface = Surface(planes.lps(planes.within(np.append(curve, curve[0])), number), NO_TRIANGLES)
-    pixel_mm2 = measure.pixel_area_mm2(result.index_to_lps, planes.axes[2])
-    return with_gland(
-        result, mask, surface, estimate, np.count_nonzero(planes.arranged(mask)[number]) * pixel_mm2
-    )
+    area_mm2 = measure.area_mm2(planes.arranged(mask)[number], result.index_to_lps, planes.axes[2])
+    return with_gland(result, mask, surface, estimate, area_mm2)
 
 
 def frame_result(

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import doubts, measure
+from ..arrays import Array
 from ..deformable.model import DeformableModel
 from ..doubts import Doubt, Refusal, Remedy
 from ..io.model_file import load_model
@@ -49,8 +50,7 @@ def segment_slice(request: Request) -> Result:
     if doubts.WRONG_AXES in whole.doubts:  # which a whole volume shows better than one slice
         return replace(both, doubts=tuple(dict.fromkeys([*result.doubts, doubts.WRONG_AXES])))
     masks = planes.arranged(whole.mask)
-    sizes = np.count_nonzero(masks, axis=(1, 2))
-    share = sizes[fit.number] / max(sizes.max(), 1)
+    share = _shares(masks)[fit.number]
     if share >= _MID_GLAND or set(whole.doubts) - {*planes.scan.notes, doubts.OFF_GLAND}:
         return _naming_the_detector(result)
     if not share:
@@ -61,6 +61,12 @@ def segment_slice(request: Request) -> Result:
     found = (*planes.scan.notes, *[doubts.OFF_PLANE] * (not here.all()))
     section = replace(both, doubts=found, confidence=_section_dice(whole, share), area_range_mm2=None)
     return edited_result(section, mask, request.boundary_lps[here])
+
+
+def _shares(masks: Array) -> Array:
+    """Each slice's area over the widest one's."""
+    sizes = np.count_nonzero(masks, axis=(1, 2))
+    return sizes / max(sizes.max(), 1)
 
 
 def _section_dice(whole: Result, share: float) -> float:
@@ -127,9 +133,8 @@ def track_slices(request: Request) -> list[Result]:
     whole = segment_volume(request, stack=True)
     planes = _upright(request, whole)
     masks = np.moveaxis(whole.mask, 2 - planes.axes[2], 0)
-    shares = np.count_nonzero(masks, axis=(1, 2)) / max(np.count_nonzero(masks, axis=(1, 2)).max(), 1)
     results = []
-    for number, (mask, share) in enumerate(zip(masks, shares, strict=True)):
+    for number, (mask, share) in enumerate(zip(masks, _shares(masks), strict=True)):
         plane = alone(planes, number)
         result = begun(
             replace(request, scan=plane.scan), plane.to_patient, whole.method, whole.preset, whole.model,

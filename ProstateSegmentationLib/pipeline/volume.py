@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .. import doubts, measure
-from ..arrays import Array
+from ..arrays import Array, handedness
 from ..deformable import trust
 from ..deformable.fit import fit
 from ..deformable.model import DeformableModel
@@ -136,7 +136,7 @@ def solid_on_grid(
     center = np.clip(center, first, last)
     room = np.where(rays > 0, last - center, center - first) + 0.5
     indices = center + rays / np.maximum((abs(rays) / room).max(axis=1, keepdims=True), 1)
-    triangles = triangles[:, :: int(np.sign(np.linalg.det(to_patient)))].copy()
+    triangles = triangles[:, :: handedness(to_patient)].copy()
     return rasterize(indices, triangles, scan.pixels.shape), Surface(scan.lps(indices), triangles)
 
 

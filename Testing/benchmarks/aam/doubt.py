@@ -4,14 +4,13 @@ import numpy as np
 from scipy import stats
 
 from ProstateSegmentationLib.doubts import UNCLEAR
-from ProstateSegmentationLib.pipeline.uncertainty import CONTOUR
+from ProstateSegmentationLib.pipeline.uncertainty import CONTOUR, Z_90
 
 from ..markdown import header, line
 from ..samples import column, real_cases, score, warned
 from .samples import beside_the_gland, beyond_the_ends, half_in_view, real_pictures, real_samples, rescaled
 
 POOR, GOOD = 0.82, 0.92  # Dice
-_Z_90 = 1.645
 
 
 def calibration():
@@ -21,7 +20,7 @@ def calibration():
     of_kind = np.repeat(kinds, [len(real_samples(kind)) for kind in kinds])
     rows, patients = [score(each.picture) for each in samples], np.array([each.patient for each in samples])
     ranges = np.log([np.divide(row["result"].area_range_mm2, row["result"].area_mm2) for row in rows])
-    dice, spreads = column(rows), np.ptp(ranges, axis=1) / (2 * _Z_90)
+    dice, spreads = column(rows), np.ptp(ranges, axis=1) / (2 * Z_90)
     errors = -np.log1p(column(rows, "volume_error")) / spreads
     otherwise = np.array([bool(row["codes"] - {UNCLEAR.code}) for row in rows])
 
@@ -47,7 +46,7 @@ def calibration():
             stats.spearmanr(spreads[on], dice[on]).statistic,
         )  # fmt: skip
     low, high, widest = fitted(np.ones(len(rows), bool))
-    factor = (high - low) / (2 * _Z_90)
+    factor = (high - low) / (2 * Z_90)
     print(
         f"\nAll patients give scale={CONTOUR.scale * factor:.2f}, lean={(low + high) / 2 / factor:.2f}, "
         f"widest={np.ptp(np.exp(widest * np.array([low, high]))) / 2:.2f}; in use is {CONTOUR}."
